@@ -20,6 +20,7 @@ _LATEST_TIME = 1e11  # past the year 5000, so a larger number is not in seconds
 _LARGEST_COUNT = 2**53
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _JSON_TYPES = {"str": str, "int": int, "bool": bool, "dict": dict, "list": list}
+_from_iso = datetime.fromisoformat  # a class method is bound anew at each use
 
 
 class DamagedRecord(ValueError):
@@ -72,9 +73,9 @@ def parse_time(value: object) -> float | None:
     if isinstance(value, str):
         try:
             if "-" in value:
-                moment = datetime.fromisoformat(value).timestamp()
-                return moment if 0 <= moment <= _LATEST_TIME else None
-            value = float(value) if value.replace(".", "", 1).isdigit() else datetime.fromisoformat(value).timestamp()
+                moment = _from_iso(value).timestamp()
+                return moment if 0.0 <= moment <= _LATEST_TIME else None
+            value = float(value) if value.replace(".", "", 1).isdigit() else _from_iso(value).timestamp()
         except (ValueError, OverflowError, OSError):
             return None
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:

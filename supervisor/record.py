@@ -4,7 +4,8 @@ A hook is a new process for every call, and building twenty dataclasses would ta
 declares its fields as a dataclass does and takes them by keyword. Defaults stay on the class, so they must be
 immutable, and `vars(record)` holds only what was set.
 
-A `Lasting` record is slower to make and three times faster to read, so it is for what the fold reads at every event.
+A `Lasting` record is slower to make and four times faster to read, so it is for what the fold reads at every event.
+Each one holds all of its fields, because Python takes the slow way to an attribute that the class has too.
 """
 
 from types import SimpleNamespace
@@ -23,8 +24,17 @@ else:
     Record = SimpleNamespace
 
     class Lasting:
+        _defaults = {}
+
+        def __init_subclass__(cls):
+            own = {name: vars(cls)[name] for name in cls.__annotations__ if name in vars(cls)}
+            for name in own:
+                delattr(cls, name)
+            cls._defaults = cls._defaults | own
+
         def __init__(self, **fields):
-            self.__dict__ = fields
+            for name, value in (self._defaults | fields).items():
+                setattr(self, name, value)
 
         def __eq__(self, other):
             return type(other) is type(self) and vars(other) == vars(self)

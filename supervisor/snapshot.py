@@ -40,7 +40,11 @@ def _plain(record: object) -> list[object]:
     """A record is `[null, CLASS, FIELDS]`, a shape that no other part of the state has."""
     if isinstance(record, Outcome):
         record.settled_digest()
-    return [None, type(record).__name__, dict(sorted(vars(record).items()))]
+    return [
+        None,
+        type(record).__name__,
+        {name: value for name, value in sorted(vars(record).items()) if name[0] != "_"},
+    ]
 
 
 def _revived(value: Any) -> Any:

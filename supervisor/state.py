@@ -155,7 +155,7 @@ class State:
         if call.id in self.open:
             return
         name, tool, args, ts = call.agent, call.tool, call.args, call.ts
-        agent, totals = self.agent(name), self.totals
+        agent, totals = self.agents.get(name) or self.agent(name), self.totals
         if agent.answered:
             agent.turn, agent.answered = agent.turn + 1, False
         if ts is not None and agent.last_ts is not None and ts - agent.last_ts >= LONG_GAP_SECONDS:
@@ -175,22 +175,22 @@ class State:
         if call is None:
             return
         self.status = None
-        ok, ts = result.ok, result.ts
+        ok, ts, control = result.ok, result.ts, self.control
         failure = None if ok else self._count_failure(result, call.tool)
-        agent = self.agent(call.agent)
+        agent = self.agents.get(call.agent) or self.agent(call.agent)
         agent.answered, agent.last_ts = True, ts
-        if self.control.halt or result.withdrawn:
+        if control.halt or (ok and result.failure and result.withdrawn):
             return
         slow = ok and ts is not None and call.ts is not None and ts - call.ts >= SLOW_SUCCESS_SECONDS
         outcome = Outcome(
             call.number, call.tool, call.key, call.turn, failure, result.output, result.exit_code, result.digest or None
         )
-        fine = self.control.fine is not None and (outcome.error() or outcome.key) in self.control.fine
+        fine = control.fine is not None and (outcome.error() or outcome.key) in control.fine
         if fine and failure:
             return
         risen = agent.ladder.count(outcome, self.thresholds, wait=fine or call.wait or slow)
-        if self.control.nudges and failure != "cancelled":
-            self.control.follow_nudges(call.agent, agent.ladder, risen, ok=ok)
+        if control.nudges and failure != "cancelled":
+            control.follow_nudges(call.agent, agent.ladder, risen, ok=ok)
         if risen:
             self._judge(call, outcome, result, risen)
 
@@ -213,7 +213,8 @@ class State:
         return event.failure or "unknown"
 
     def _judge(self, call: OpenCall, outcome: Outcome, result: Result, risen: list[str]) -> None:
-        risen = [rule for rule in risen if f"{rule} {call.tool}" not in self.control.allowed]
+        if self.control.allowed:
+            risen = [rule for rule in risen if f"{rule} {call.tool}" not in self.control.allowed]
         if finding := self.agents[call.agent].ladder.judge(risen, self.thresholds.for_tool(call.tool)):
             from handrail.supervisor.rules.wording import verdict_message
 
@@ -271,12 +272,12 @@ class State:
                 self.budget_start = [self.totals.calls, self.totals.tokens, self.totals.last_ts]
 
     def _usage(self, usage: events.Usage) -> None:
-        if 0 < (spent := usage.input + usage.output) < _MOST_TOKENS - self.totals.tokens:
-            self.totals.tokens += spent
-        elif spent > 0:
-            self.totals.tokens = _MOST_TOKENS
-        if usage.context is not None and not usage.agent:
-            self.totals.context = usage.context
+        totals = self.totals
+        if (spent := usage.input + usage.output) > 0:
+            tokens = totals.tokens + spent
+            totals.tokens = tokens if tokens < _MOST_TOKENS else _MOST_TOKENS
+        if (context := usage.context) is not None and not usage.agent:
+            totals.context = context
 
     def _status(self, status: events.Status) -> None:
         if not status.agent or status.waiting != "prompt":

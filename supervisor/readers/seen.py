@@ -16,21 +16,19 @@ class Seen:
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
 
     def __contains__(self, key: str) -> bool:
-        bucket, digest = self._place(key)
-        return bucket.find(digest) >= 0
+        return not self.first(key, remember=False)
 
-    def first(self, key: str) -> bool:
+    def first(self, key: str, remember: bool = True) -> bool:
         """Remember the key. True if this is the first time."""
-        bucket, digest = self._place(key)
-        if new := bucket.find(digest) < 0:
-            bucket += digest
-        return new
-
-    def _place(self, key: str) -> tuple[bytearray, bytes]:
         hasher = _HASH.copy()
         hasher.update(key.encode())
         digest = hasher.digest()
-        return self._buckets[(digest[0] << 8 | digest[1]) % _BUCKETS], digest
+        bucket = self._buckets[(digest[0] << 8 | digest[1]) % _BUCKETS]
+        if bucket.find(digest) >= 0:
+            return False
+        if remember:
+            bucket += digest
+        return True
 
 
 class SeenCalls(Seen):

@@ -147,8 +147,9 @@ def _status_in(lowered: str, speaker: str) -> int | None:
             return int(found[0])
         if re.search(_BEFORE_STATUS, before) or re.match(_AFTER_STATUS, lowered[end : end + 20]):
             return int(found[0])
-    named = (status for name, status in CLIENT_STATUSES.items() if speaker == "model" and name in lowered[:100])
-    return next(named, None)
+    if speaker != "model":
+        return None
+    return next((status for name, status in CLIENT_STATUSES.items() if name in lowered[:100]), None)
 
 
 @lru_cache(maxsize=256)

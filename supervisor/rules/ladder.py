@@ -28,14 +28,14 @@ PRESETS = {
     "strict": dict.fromkeys(RULES, (0, 0)) | {"blocked": (0, 2), "same_failure": (2, 3), "failure_streak": (4, 6)},
 }
 WINDOW = 20
-SLOW_SUCCESS_SECONDS = 20
-LONG_GAP_SECONDS = 120
+SLOW_SUCCESS_SECONDS = 20.0
+LONG_GAP_SECONDS = 120.0
 _OUTLAST_A_SUCCESS = ("repeat", "recurring_error")
 _NO_RETRY_CLEARS = ("policy_blocked", "quota_exhausted", "budget_exceeded")
 
 
 class Outcome:
-    """A finished call, as the ladder sees it. A plain class, because the whole window is read for every call."""
+    """A finished call, as the ladder sees it. A plain class, because one is made and read for every call."""
 
     def __init__(
         self,
@@ -120,16 +120,20 @@ class Ladder(Lasting):
     tool: str = ""  # of the latest call counted, whose thresholds the screen shows
     rung: str = "clear"
     rule: str = ""  # the rule behind the rung
-    judged: dict[str, list[str]] | None = (
-        None  # by rule: the tool of its latest verdict, then the calls and errors in it
-    )
+    # By rule: the tool of its latest verdict, then the calls and errors in it.
+    judged: dict[str, list[str]] | None = None
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(**fields)
+        self._keys = [outcome.key for outcome in self.window]  # most calls repeat none, and one search here shows it
 
     def clear(self) -> None:
-        self.counts, self.window, self.run, self.rung, self.rule = {}, [], None, "clear", ""
+        self.waited()
+        self.counts, self.rung, self.rule = {}, "clear", ""
 
     def waited(self) -> None:
         """Waiting is not looping."""
-        self.window, self.run = [], None
+        self.window, self._keys, self.run = [], [], None
         self.counts.pop("repeat", None)
 
     def remember(self, rule: str, tool: str, since: int) -> None:
@@ -142,22 +146,23 @@ class Ladder(Lasting):
 
     def count(self, outcome: Outcome, thresholds: Thresholds, *, wait: bool) -> list[str]:
         """Take in a result, and return the rules whose counts rose."""
-        if outcome.failure == "cancelled":
+        failure = outcome.failure
+        if failure == "cancelled":
             return []
         if wait:
             self.waited()
         self.tool = outcome.tool
         risen: list[str] = []
-        if outcome.failure == "transient" and not thresholds.strict:
+        if failure == "transient" and not thresholds.strict:
             self._extend("outage", "", outcome, risen)
         else:
-            if outcome.failure:
+            if failure:
                 self._count_failure(outcome, thresholds.strict, risen)
             elif self.counts:
                 self.counts = {rule: count for rule, count in self.counts.items() if rule in _OUTLAST_A_SUCCESS}
             if not wait:
                 self._count_repeat(outcome, thresholds, risen)
-            if outcome.failure or "recurring_error" in self.counts:
+            if failure or "recurring_error" in self.counts:
                 self._count_recurring(outcome, risen)
         if self.rule and not (self.rule in self.counts and self.counts[self.rule].nudged):
             self.rung, self.rule = "clear", ""
@@ -229,38 +234,52 @@ class Ladder(Lasting):
         return alike[::-1]
 
     def _count_repeat(self, outcome: Outcome, thresholds: Thresholds, risen: list[str]) -> None:
-        window, key, ok = self.window, outcome.key, not outcome.failure
-        twins = []
-        for earlier in window:
-            if earlier.key == key and ok == (not earlier.failure) and earlier.same_output(outcome):
-                twins.append(window.index(earlier))
+        window, keys, key = self.window, self._keys, outcome.key
         before = self.counts.pop("repeat", None)
-        if twins:
+        if key in keys and (twins := self._twins(outcome)):
             self._repeated(outcome, twins, before, thresholds.for_tool(outcome.tool)["repeat"][0], risen)
         else:
-            outcome.new, self.run = ok, None
+            outcome.new, self.run = not outcome.failure, None
         window.append(outcome)
+        keys.append(key)
         if len(window) > WINDOW:
-            del window[0]
+            del window[0], keys[0]
+
+    def _twins(self, outcome: Outcome) -> list[int]:
+        """The places in the window of the same call with the same result."""
+        twins, place, ok = [], -1, not outcome.failure
+        for _ in range(self._keys.count(outcome.key)):
+            earlier = self.window[place := self._keys.index(outcome.key, place + 1)]
+            if ok == (not earlier.failure) and earlier.same_output(outcome):
+                twins.append(place)
+        return twins
 
     def _repeated(
         self, outcome: Outcome, twins: list[int], before: Count | None, nudge_at: int, risen: list[str]
     ) -> None:
         window = self.window
-        oldest = len(window) - WINDOW + 1
+        oldest = max(len(window) - WINDOW + 1, 0)
         if not outcome.failure:  # edit, test, edit, test is progress
-            oldest = max([oldest, *(place for place, earlier in enumerate(window) if earlier.new)])
-        counted = [window[place] for place in twins if place >= oldest]
-        value = len({outcome.turn, *(earlier.turn for earlier in counted)})
-        since = counted[0].number if counted else outcome.number
-        rose = value > 1 and all(earlier.turn != outcome.turn for earlier in counted)
-        if any(window[place].turn != outcome.turn for place in twins):
+            for place in range(len(window) - 1, oldest, -1):
+                if window[place].new:
+                    oldest = place
+                    break
+        turns, since, warned, retried = set(), outcome.number, False, False
+        for place in reversed(twins):
+            earlier = window[place]
+            retried |= earlier.turn != outcome.turn
+            if place >= oldest:
+                turns.add(earlier.turn)
+                since, warned = earlier.number, warned or earlier.warned
+        rose = bool(turns) and outcome.turn not in turns
+        value = len(turns | {outcome.turn})
+        if retried:
             self.run = self.run or Count(value=0, since=outcome.number, key="", turns=[])
             run_rose = _rise(self.run, outcome)
             if self.run.value > value:
                 value, since, rose = self.run.value, self.run.since, run_rose
         outcome.warned = 0 < nudge_at <= value
-        nudged = any(earlier.warned for earlier in counted) or bool(before and before.nudged and outcome.warned)
+        nudged = warned or bool(before and before.nudged and outcome.warned)
         self.counts["repeat"] = Count(value=value, since=since, key="", turns=[], nudged=nudged)
         if rose:
             risen.append("repeat")

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 _SEPARATE = bytes(byte if byte in b"abcdefghijklmnopqrstuvwxyz_" else 32 for byte in range(256))
 _CHOICE = re.compile(r"\{[^}]*\}")
@@ -38,20 +38,29 @@ class Phrases:
                 for phrase in filter(None, map(str.strip, listed.replace("\n", ";").split(";"))):
                     for word in _keywords(phrase):
                         self._by_word.setdefault(word, []).append((place, part, phrase))
+        self._vocabulary = frozenset(_words(" ".join(listed for row in rows for listed in row)))
+        # Errors of one kind differ in their names and numbers, and seldom in the words that the phrases know.
+        self._candidates = lru_cache(maxsize=1024)(self._find_candidates)
 
     def find(self, lowered: str, rows: frozenset[int]) -> Iterator[tuple[int, list[Span]]]:
         """Those of `rows` that the text holds, in order, each with where its phrases stand."""
-        present = set(_words(lowered))
+        for place, parts in self._candidates(self._vocabulary.intersection(_words(lowered)), rows):
+            spans = [span for phrases in parts if (span := _first(phrases, lowered))]
+            if len(spans) == len(parts):
+                yield place, sorted(spans)
+
+    def _find_candidates(self, present: frozenset[bytes], rows: frozenset[int]) -> list[tuple[int, list[list[str]]]]:
+        """The rows that a text with these words could hold, each with the phrases that it could hold of each list."""
         candidates: dict[int, dict[int, list[str]]] = {}
         for word in self._by_word.keys() & present:
             for place, part, phrase in self._by_word[word]:
                 if place in rows and _could_match(phrase, present):
                     candidates.setdefault(place, {}).setdefault(part, []).append(phrase)
-        for place, parts in sorted(candidates.items()):
-            if len(parts) == len(self._rows[place]):
-                spans = [span for phrases in parts.values() if (span := _first(sorted(set(phrases)), lowered))]
-                if len(spans) == len(parts):
-                    yield place, sorted(spans)
+        return [
+            (place, [sorted(set(phrases)) for phrases in parts.values()])
+            for place, parts in sorted(candidates.items())
+            if len(parts) == len(self._rows[place])
+        ]
 
 
 def _words(lowered: str) -> list[bytes]:
@@ -69,7 +78,7 @@ def _keywords(phrase: str) -> Iterable[bytes]:
     return {word for choice in choices.split("|") for word in _keywords(before + choice + after)}
 
 
-def _could_match(phrase: str, present: set[bytes]) -> bool:
+def _could_match(phrase: str, present: frozenset[bytes]) -> bool:
     fixed, choices = _needs(phrase)
     return present >= fixed and not any(map(present.isdisjoint, choices))
 

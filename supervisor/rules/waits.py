@@ -13,9 +13,11 @@ def shell_command(args: object) -> str | None:
     """The command line in a call's arguments, under the names that agents give it."""
     if isinstance(args, dict):
         args = args.get("command") or args.get("cmd") or args.get("keystrokes")
+    if args is None or isinstance(args, str):
+        return args
     if isinstance(args, list) and args and all(isinstance(word, str) for word in args):
         return str(args[-1]) if len(args) == 3 and args[1] in ("-c", "-lc") else " ".join(args)
-    return args if isinstance(args, str) else None
+    return None
 
 
 def matches(name: str, glob: str) -> bool:
@@ -29,20 +31,22 @@ def matches(name: str, glob: str) -> bool:
 class Waits:
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = [pattern.removesuffix(")").partition("(")[::2] for pattern in patterns]
-        self._by_tool: dict[str, list[tuple[str, str]]] = {}
+        # By tool: whether it always waits, and the commands that do, each with the text that its glob starts with.
+        self._by_tool: dict[str, tuple[bool, list[tuple[str, str]]]] = {}
 
     def include(self, tool: str, args: object) -> bool:
-        wanted = self._by_tool.get(tool)
-        if wanted is None:
-            wanted = self._by_tool[tool] = [
-                (glob, re.split(r"[*?\[]", glob)[0]) for name, glob in self._patterns if matches(tool, name)
-            ]
-        line = shell_command(args) or ""
+        always, wanted = self._by_tool.get(tool) or self._work_out(tool)
+        if always or not (line := shell_command(args)):
+            return always
         for glob, literal in wanted:
-            if not glob:
-                return True
             if literal in line:
                 commands = re.split(r"[;&|\n()`'\"]|\b(?:do|then|else)\s", line[:_LONGEST_COMMAND])
                 if any(matches(command.strip(), glob) for command in commands):
                     return True
         return False
+
+    def _work_out(self, tool: str) -> tuple[bool, list[tuple[str, str]]]:
+        globs = [glob for name, glob in self._patterns if matches(tool, name)]
+        always = any(not glob.strip("*") for glob in globs)
+        self._by_tool[tool] = always, [(glob, re.split(r"[*?\[]", glob)[0]) for glob in globs]
+        return self._by_tool[tool]
