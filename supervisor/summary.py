@@ -15,11 +15,12 @@ from handrail.supervisor.errors import InputError
 from handrail.supervisor.events import Call, Command, Message, ModelError, Result, Usage, Verdict
 from handrail.supervisor.liveness import condition
 from handrail.supervisor.readers import Source, open_log
+from handrail.supervisor.readers.ahead import read_ahead
 from handrail.supervisor.rules.digest import split_exit_line
 from handrail.supervisor.state import State
 
 SLOWEST_KEPT = 5
-_EVENTS_PER_PROGRESS = 20_000
+_CALLS_PER_PROGRESS = 5000
 _EXCERPT = 400
 _SUBJECT_KEYS = ("command", "cmd", "file_path", "path", "pattern", "url", "query", "description")
 
@@ -95,11 +96,13 @@ def summarise(
     mapping: dict[str, str] | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     source: Source | None = None,
+    spare_core: bool = False,
 ) -> Summary:
-    """Read a log, or for None the `source` or else standard input, to its end."""
+    """Read a log, or for None the `source` or else standard input, to its end. A large one can use a `spare_core`."""
     if path is not None and not path.exists():
         raise InputError(f"{path}: no such file")
     source = source or open_log(path, mapping, finished=True)
+    source = read_ahead(source) if spare_core else source
     state, summary = State(settings, what_if), Summary(file=str(path or "-"))
     _fold(source, state, summary, on_progress)
     totals, info = state.totals, state.info
@@ -124,33 +127,35 @@ def _fold(source: Source, state: State, summary: Summary, on_progress: Callable[
     agents = {""}
     nudges: dict[int, Nudge] = {}  # the state forgets old ones; these objects keep their last state
     slowest, slow = summary.slowest, 0.0
-    for number, event in enumerate(source.read()):
-        if on_progress and not number % _EVENTS_PER_PROGRESS:
-            on_progress(*source.progress())
+    for event in source.read():
         if type(event) is Call:
             state.apply(event)
             arguments[event.id] = event.args
             agents.add(event.agent)
+            if on_progress and state.totals.calls % _CALLS_PER_PROGRESS == 1:
+                on_progress(*source.progress())
             continue
         if type(event) is Usage:
             state.apply(event)
             continue
-        call = state.open.get(event.id) if type(event) is Result else None
-        applied = state.fold(event)
-        if call and type(event) is Result:
-            args = arguments.pop(event.id, None)
+        if type(event) is Result and (call := state.open.get(event.id)):
+            args, applied = arguments.pop(event.id, None), state.fold(event)
             if not event.ok:
                 _note_failure(summary, event, call.tool)
-            if event.ts is not None and call.ts is not None and event.ts - call.ts > slow and not call.held:
-                heapq.heappush(slowest, (round(event.ts - call.ts, 3), call.number, call.tool, _subject(args)))
+            if (ts := event.ts) is not None and call.ts is not None and ts - call.ts > slow and not call.held:
+                heapq.heappush(slowest, (round(ts - call.ts, 3), call.number, call.tool, _subject(args)))
                 if len(slowest) > SLOWEST_KEPT:
                     heapq.heappop(slowest)
                     slow = slowest[0][0] + 0.0005
-        elif type(event) is ModelError:
+            if len(applied) == 1:
+                continue
+        else:
+            applied = state.fold(event)
+        if type(event) is ModelError:
             summary.model_errors[event.failure or "unknown"] += 1
         elif type(event) is Message and event.role == "user" and not summary.title:
             summary.title = event.text[:_EXCERPT].strip().partition("\n")[0]
-        if applied and type(last := applied[-1]) in (Verdict, Command):
+        elif applied and type(last := applied[-1]) in (Verdict, Command):
             if type(last) is Verdict and last.rung in ("nudge", "halt"):
                 summary.verdicts.append(last)
             nudges.update((id(nudge), nudge) for nudge in state.control.nudges)

@@ -13,10 +13,8 @@ import weakref
 from array import array
 from collections.abc import Iterator
 
-from handrail.supervisor.events import TYPES, Event
+from handrail.supervisor.events import CODES, KINDS, Event
 
-_KINDS = list(TYPES.values())
-_CODES = {kind: code for code, kind in enumerate(_KINDS)}
 _BUFFER_BYTES = 256 * 1024
 _EVENTS_PER_READ = 64
 
@@ -41,7 +39,7 @@ class Spool:
         return len(self._offsets) - 1
 
     def append(self, event: Event) -> None:
-        data = marshal.dumps((_CODES[type(event)], vars(event)))
+        data = marshal.dumps((CODES[type(event)], vars(event)))
         self._buffer += data
         self._offsets.append(self._offsets[-1] + len(data))
         if len(self._buffer) > _BUFFER_BYTES:
@@ -62,4 +60,4 @@ class Spool:
             data = memoryview(os.pread(self._fd, offsets[last] - base, base))
             for number in range(first, last):
                 code, fields = marshal.loads(data[offsets[number] - base :])
-                yield _KINDS[code](**fields)
+                yield KINDS[code](**fields)

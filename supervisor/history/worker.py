@@ -14,6 +14,7 @@ import sys
 from handrail.supervisor.errors import InputError
 from handrail.supervisor.history.index import History
 from handrail.supervisor.history.spool import Spool
+from handrail.supervisor.readers.ahead import read_ahead
 from handrail.supervisor.readers.base import Rewritten
 
 _REPORT_EVERY_SECONDS = 0.1
@@ -22,12 +23,13 @@ _REPORT_EVERY_SECONDS = 0.1
 def main() -> None:
     gc.disable()  # nothing here makes cycles
     source, settings, what_if, spool_fd = pickle.load(sys.stdin.buffer)
-    history = History(source, settings, what_if, spool=Spool(spool_fd))
+    history = History(read_ahead(source), settings, what_if, spool=Spool(spool_fd))
     outcome: History | Exception = history
     try:
         while not history.advance(_REPORT_EVERY_SECONDS):
-            done, total = source.progress()
+            done, total = history.source.progress()
             os.write(1, b"%f\n" % (done / max(total, 1)))  # fails, and so ends us, once the screen has gone
+        history.source = source
         history.spool.flush()
     except (InputError, Rewritten, OSError) as error:
         outcome = error

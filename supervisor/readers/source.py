@@ -46,9 +46,10 @@ class LogSource:
         self._given = None if self._finished else Given()  # kept while the file is a single document
 
     def read(self) -> Iterator[Event]:
-        return chain.from_iterable(self._read())
+        return chain.from_iterable(self.batches())
 
-    def _read(self) -> Iterator[Iterable[Event]]:
+    def batches(self) -> Iterator[Iterable[Event]]:
+        """What `read` gives, in pieces that each come from one block of the file or one long record."""
         if not self._main.offset and type(self._main) is LogFile and self._location.is_dir():
             if not is_event_folder(self._location) and self._location.name != "events":
                 raise InputError(f"{self._location} is a folder, not a log; name one of its files")

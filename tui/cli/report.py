@@ -14,6 +14,7 @@ import orjson
 
 from handrail.supervisor.codec import valid_text
 from handrail.supervisor.errors import InputError
+from handrail.supervisor.readers.ahead import cores
 from handrail.supervisor.readers.folder import is_event_folder
 from handrail.supervisor.summary import Summary, summarise
 from handrail.tui.cli import options as shared
@@ -140,27 +141,27 @@ def _attempt(read: Summarise, path: Path | None, **more: object) -> Summary | st
 def _read_all(paths: list[Path | None], read: Summarise) -> list[Summary | str]:
     sizes = {path: path.stat().st_size for path in paths if path and os.path.isfile(path)}
     total = sum(sizes.values())
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     outcomes: dict[Path | None, Summary | str] = {}
-    if min(cores, len(sizes)) > 1 and total > _SMALL_BYTES:
-        outcomes.update(_in_workers(sizes, read, cores).items())
+    workers = min(cores(), len(sizes))
+    if workers > 1 and total > _SMALL_BYTES:
+        outcomes.update(_in_workers(sizes, read, workers).items())
     left = [path for path in paths if path not in outcomes]
     with _progress_bar(total if not outcomes else 0) as show:
         before = 0
         for path in left:
-            outcomes[path] = _attempt(read, path, on_progress=lambda done, _, before=before: show(before + done))
+            outcomes[path] = _attempt(
+                read, path, spare_core=True, on_progress=lambda done, _, before=before: show(before + done)
+            )
             before += sizes.get(path, 0) if path else 0
     return [outcomes[path] for path in paths]
 
 
-def _in_workers(sizes: dict[Path, int], read: Summarise, cores: int) -> dict[Path, Summary | str]:
+def _in_workers(sizes: dict[Path, int], read: Summarise, workers: int) -> dict[Path, Summary | str]:
     import signal
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
     # Ctrl+C reaches the workers too, and should end them at once and in silence.
-    pool = ProcessPoolExecutor(
-        min(cores, len(sizes)), initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-    )
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
     try:
         largest_first = sorted(sizes, key=sizes.__getitem__, reverse=True)
         jobs = {pool.submit(_attempt, read, path): path for path in largest_first}

@@ -6,6 +6,7 @@ import pytest
 from handrail.supervisor.errors import InputError
 from handrail.supervisor.history.feed import LARGE_BYTES, Feed
 from handrail.supervisor.readers import open_log
+from handrail.supervisor.readers.ahead import WORTHWHILE_BYTES
 from tests.support import PATIENCE_SECONDS, write_records
 
 
@@ -31,8 +32,9 @@ def follow(feed, *steps):
     asyncio.run(run())
 
 
-def test_a_large_log_shows_its_tail_and_then_all_of_it(tmp_path):
-    count = LARGE_BYTES // 1000 + 1
+@pytest.mark.parametrize("size", [LARGE_BYTES, WORTHWHILE_BYTES])
+def test_a_large_log_shows_its_tail_and_then_all_of_it(tmp_path, size):
+    count = size // 1000 + 1
     log = write_records(tmp_path / "log.jsonl", calls(range(count), 1000))
     feed = Feed(open_log(log))
     assert feed.history.provisional

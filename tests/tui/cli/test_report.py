@@ -5,6 +5,9 @@ import sys
 import pytest
 
 from handrail.supervisor.paths import new_journal
+from handrail.supervisor.readers.ahead import WORTHWHILE_BYTES
+from handrail.supervisor.summary import summarise
+from tests.benchmarks.logs import Transcript
 from tests.support import Terminal, handrail, write_records
 
 
@@ -133,3 +136,9 @@ def test_input_past_the_limits_is_skipped_within_a_gigabyte(tmp_path):
 def test_an_empty_log_is_reported_with_a_warning():
     done = handrail("report", "--json", "-", input="")
     assert (done.returncode, json.loads(done.stdout)["calls"], done.stderr) == (0, 0, "handrail: - is empty\n")
+
+
+def test_a_log_large_enough_for_a_second_process_gives_the_same_report(tmp_path):
+    log = Transcript().write(tmp_path / "large.jsonl", WORTHWHILE_BYTES // 1400)
+    assert log.stat().st_size > WORTHWHILE_BYTES
+    assert reports(log) == [summarise(log).to_json()]

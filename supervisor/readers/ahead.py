@@ -1,0 +1,110 @@
+"""Reads a large log in a second process, on a core that would be idle, while this one folds what has been read.
+
+That process takes the pickled source on standard input. Each thing that it sends back is a batch of events or the
+progress, until the last: the source as it then stands, or the error that stopped it.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import gc
+import marshal
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from handrail.supervisor.errors import InputError
+from handrail.supervisor.events import CODES, KINDS, Event
+from handrail.supervisor.readers.base import Source
+from handrail.supervisor.readers.source import LogSource
+
+WORTHWHILE_BYTES = 16 * 1024 * 1024  # a smaller log is done before a second process has made up for its start
+_PIPE_BYTES = 1024 * 1024  # with the usual 64 kB the two keep waiting for each other
+_PROGRESS_EVERY_SECONDS = 0.1
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def read_ahead(source: Source) -> Source:
+    """A stand-in for the first read of `source`, by a second process if that pays. Then `source` carries on."""
+    if type(source) is LogSource and cores() > 1 and source.progress()[1] > WORTHWHILE_BYTES:
+        return _Ahead(source)
+    return source
+
+
+class _Ahead:
+    def __init__(self, source: LogSource) -> None:
+        self._source = source
+        self._progress = source.progress()
+        self.path, self.format, self.skipped = source.path, source.format, source.skipped
+
+    def read(self) -> Iterator[Event]:
+        return chain.from_iterable(self._batches())
+
+    def _batches(self) -> Iterator[list[Event]]:
+        command, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as reader:
+            assert reader.stdin and reader.stdout
+            try:
+                with suppress(AttributeError, OSError):  # only Linux can, and only within the user's quota
+                    fcntl.fcntl(reader.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+                with reader.stdin:
+                    pickle.dump(self._source, reader.stdin)
+                outcome = pickle.loads((yield from self._receive(reader.stdout)))
+            except (EOFError, BrokenPipeError):
+                raise InputError(f"the process that read {self.path} was killed, perhaps for lack of memory") from None
+            finally:
+                reader.kill()
+        if isinstance(outcome, Exception):
+            raise outcome
+        vars(self._source).update(vars(outcome))
+        self.format, self.skipped, self._progress = outcome.format, outcome.skipped, outcome.progress()
+
+    def _receive(self, pipe: IO[bytes]) -> Generator[list[Event], None, bytes]:
+        while not isinstance(sent := marshal.loads(marshal.load(pipe)), bytes):
+            if isinstance(sent, tuple):
+                self._progress = sent
+            else:
+                yield [KINDS[code](**fields) for code, fields in sent]
+        return sent
+
+    def progress(self) -> tuple[int, int]:
+        return self._progress
+
+    def tail(self, size: int) -> Source | None:
+        return self._source.tail(size)
+
+    def watched(self) -> list[Path]:
+        return self._source.watched()
+
+
+def _serve(source: LogSource, pipe: IO[bytes]) -> None:
+    def send(value: list[tuple[int, dict[str, object]]] | tuple[int, int] | bytes) -> None:
+        marshal.dump(marshal.dumps(value), pipe)  # as one string, which `load` reads in one go
+
+    due = 0.0
+    try:
+        for events in source.batches():
+            send([(CODES[type(event)], vars(event)) for event in events])
+            if time.monotonic() > due:
+                send(source.progress())
+                due = time.monotonic() + _PROGRESS_EVERY_SECONDS
+    except Exception as error:
+        send(pickle.dumps(error))
+    else:
+        send(pickle.dumps(source))
+
+
+if __name__ == "__main__":
+    gc.disable()  # nothing here makes cycles
+    sys.setrecursionlimit(5000)  # a reader may be holding a record nested 1,000 deep when it is pickled
+    _serve(pickle.load(sys.stdin.buffer), sys.stdout.buffer)

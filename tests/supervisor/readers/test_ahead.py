@@ -1,0 +1,93 @@
+import json
+
+import psutil
+import pytest
+
+from handrail.supervisor.errors import InputError
+from handrail.supervisor.readers import ahead, open_log
+from tests.benchmarks.logs import Transcript
+from tests.supervisor.readers.recordings import RECORDINGS
+from tests.support import write_records
+
+
+@pytest.fixture(autouse=True)
+def every_log_is_large(monkeypatch):
+    monkeypatch.setattr(ahead, "WORTHWHILE_BYTES", 0)
+    monkeypatch.setattr(ahead, "cores", lambda: 2)
+
+
+def outcome(source):
+    events = [(type(event), vars(event)) for event in source.read()]
+    return events, source.format, source.skipped, source.watched(), source.progress()
+
+
+def assert_read_alike(path):
+    source = open_log(path, finished=True)
+    stand_in = ahead.read_ahead(source)
+    assert stand_in is not source
+    assert outcome(stand_in) == outcome(open_log(path, finished=True))
+
+
+def started_since(before):
+    return set(psutil.Process().children()) - before
+
+
+@pytest.mark.parametrize("format", RECORDINGS)
+def test_every_format_reads_as_in_one_process(tmp_path, format):
+    log = write_records(tmp_path / "log.jsonl", RECORDINGS[format])
+    with log.open("a") as file:
+        file.write('{"cut short\n')
+    assert_read_alike(log)
+
+
+def test_subagents_files_are_merged_as_in_one_process(shared):
+    folders = list((shared / "corpus/sessions/claude-code").rglob("subagents"))
+    assert folders
+    for folder in folders:
+        assert_read_alike(folder.parent.with_name(f"{folder.parent.name}.jsonl"))
+
+
+def test_the_source_carries_on_and_still_knows_what_it_has_read(tmp_path):
+    transcript = Transcript()
+    source = open_log(log := transcript.write(tmp_path / "log.jsonl", 200))
+    assert sum(hasattr(event, "tool") for event in ahead.read_ahead(source).read()) == 200
+    log.write_bytes(log.read_bytes() * 2 + transcript.call("the next"))
+    assert [event.args for event in source.read() if hasattr(event, "tool")] == [{"command": "the next"}]
+
+
+def test_a_deeply_nested_record_crosses_over(tmp_path):
+    log = tmp_path / "log.jsonl"
+    log.write_text(json.dumps({"tool": "t", "args": "DEEP", "ok": True}).replace('"DEEP"', "[" * 1000 + "]" * 1000))
+    call, result = ahead.read_ahead(open_log(log, finished=True)).read()
+    assert (type(call.args), result.ok) == (list, True)
+
+
+def test_a_refusal_keeps_its_cause(tmp_path):
+    (log := tmp_path / "notes.txt").write_text("hello\n")
+    with pytest.raises(InputError, match="is no log: it is not JSON"):
+        list(ahead.read_ahead(open_log(log, finished=True)).read())
+
+
+def test_a_killed_reader_is_never_taken_for_the_end_of_the_log(tmp_path):
+    before = set(psutil.Process().children())
+    events = ahead.read_ahead(open_log(Transcript().write(tmp_path / "log.jsonl", 5000))).read()
+    next(events)
+    (reader,) = started_since(before)
+    reader.kill()
+    with pytest.raises(InputError, match="was killed"):
+        list(events)
+
+
+def test_a_read_that_is_given_up_leaves_no_process(tmp_path):
+    before = set(psutil.Process().children())
+    events = ahead.read_ahead(open_log(Transcript().write(tmp_path / "log.jsonl", 5000))).read()
+    next(events)
+    assert started_since(before)
+    del events
+    assert not started_since(before)
+
+
+def test_one_core_reads_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(ahead, "cores", lambda: 1)
+    source = open_log(Transcript().write(tmp_path / "log.jsonl", 1))
+    assert ahead.read_ahead(source) is source
