@@ -86,7 +86,7 @@ def parse_time(value: object) -> float | None:
 
 
 def to_record(event: Event) -> dict[str, Any]:
-    record = {"type": TYPE_NAMES[type(event)], **vars(event)}
+    record = {"type": TYPE_NAMES[type(event)], **event.__dict__}
     if "failure" in record:
         record["class"] = record.pop("failure")
     return record

@@ -1,21 +1,24 @@
 """The gate: what runs on the agent's side before and after each call.
 
-`before`, `after` and `check_in` may have to wait. They are generators that yield how long to sleep, so that one
-implementation serves threads (`wait`) and event loops (`wait_async`), and no lock is ever held across a wait.
+Its answers may take time, so callers pass them to `wait` or `wait_async`.
 """
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
+from handrail.supervisor.decision import Decision as Decision
+from handrail.supervisor.decision import Steps as Steps
+from handrail.supervisor.decision import as_steps
+from handrail.supervisor.decision import wait as wait
+from handrail.supervisor.decision import wait_async as wait_async
 from handrail.supervisor.events import FORMAT, Call, Event, Receipt, Result, SessionInfo, Verdict
 from handrail.supervisor.ledger import Ledger
-from handrail.supervisor.record import Record
-from handrail.supervisor.rendering import MAX_CHARACTERS, cut, render_args, render_text
-from handrail.supervisor.rules.digest import output_digest
-from handrail.supervisor.rules.faults import KINDS, Fault, damaged, first_hit, parse_spec
+from handrail.supervisor.rendering import cut, render_args, render_text
+from handrail.supervisor.results import describe, injected_evidence, spoil
+from handrail.supervisor.rules.faults import KINDS, first_hit, parse_spec
 from handrail.supervisor.settings import in_force
 from handrail.supervisor.state import OpenCall, State
 
@@ -25,46 +28,6 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.02
 _MAX_NAME_CHARACTERS = 200
-
-
-class Decision(Record):
-    action: str = "run"  # or "fail" or "halt"; for a call, the gate has then recorded the result itself
-    message: str = ""  # what to tell the agent
-    call: str = ""  # the gate's id for the call
-    nudges: Sequence[str] = ()
-    fault: Fault | None = None
-    renames: Mapping[str, str] | None = None  # arguments to rename before the tool runs
-    failure: str | None = None  # from `after`: the class
-    replaced: bool = False  # from `after`: the agent gets `output` instead of the tool's own
-    output: Any = None
-
-
-Steps = Generator[float, None, Decision]
-
-
-def wait(steps: Steps) -> Decision:
-    try:
-        while True:
-            time.sleep(next(steps))
-    except StopIteration as stop:
-        decision: Decision = stop.value
-        return decision
-    finally:
-        steps.close()
-
-
-async def wait_async(steps: Steps) -> Decision:
-    try:
-        while True:
-            seconds = next(steps)
-            import asyncio
-
-            await asyncio.sleep(seconds)
-    except StopIteration as stop:
-        decision: Decision = stop.value
-        return decision
-    finally:
-        steps.close()
 
 
 class Gate:
@@ -118,35 +81,8 @@ class Gate:
         kinds: Collection[str] = KINDS,
         deliver: bool = True,
     ) -> Steps:
-        """Record a call and decide on it. `kinds` are the faults that the caller can produce."""
-        call = Call(id="", tool=cut(tool, _MAX_NAME_CHARACTERS), args=render_args(args))
-        for field, value in (("ref", ref), ("turn", turn), ("agent", agent), ("step", step)):
-            if value:
-                setattr(call, field, cut(value, _MAX_NAME_CHARACTERS))
-        with self.ledger as recorded_in:
-            self._settle()
-            spent = self._check_budgets()
-            call.id = self.ledger.new_id()
-            self.ledger.append(call)
-            decision = self._admit(call, args, kinds, deliver, spent)
-        try:
-            while decision is None:
-                yield POLL_SECONDS
-                with self.ledger as state:
-                    if state is not recorded_in and call.id not in state.open:  # the journal was replaced
-                        self.ledger.append(call)
-                    recorded_in = state
-                    if self._caller_gone():
-                        self.abandon(call.id, "The agent ended while this call was held.")
-                    if call.id not in state.open:
-                        return Decision(
-                            action="halt", message="This call was given up while it was held.", call=call.id
-                        )
-                    decision = self._admit(call, args, kinds, deliver)
-        except BaseException:
-            self.abandon(call.id, "Cancelled while it was held.")
-            raise
-        return decision
+        """`admit`, put off until the first step."""
+        return (yield from as_steps(self.admit(tool, args, ref, turn, agent, step, kinds, deliver)))
 
     def after(
         self,
@@ -160,34 +96,75 @@ class Gate:
         exception_types: Sequence[str] = (),
         deliver: bool = True,
     ) -> Steps:
+        """`conclude`, put off until the first step."""
+        steps = self.conclude(call_id, output, ok, status, exit_code, failure, exception_types, deliver)
+        return (yield from as_steps(steps))
+
+    def admit(
+        self,
+        tool: str,
+        args: object,
+        ref: str | None = None,
+        turn: str | None = None,
+        agent: str = "",
+        step: str | None = None,
+        kinds: Collection[str] = KINDS,
+        deliver: bool = True,
+    ) -> Decision | Steps:
+        """Record a call and decide on it. `kinds` are the faults that the caller can produce."""
+        ledger = self.ledger
+        call = Call(id="", tool=cut(tool, _MAX_NAME_CHARACTERS), args=render_args(args))
+        if ref:
+            call.ref = cut(ref, _MAX_NAME_CHARACTERS)
+        if turn:
+            call.turn = cut(turn, _MAX_NAME_CHARACTERS)
+        if agent:
+            call.agent = cut(agent, _MAX_NAME_CHARACTERS)
+        if step:
+            call.step = cut(step, _MAX_NAME_CHARACTERS)
+        state = ledger.acquire()
+        try:
+            self._settle()
+            spent = state.budgeted and self._check_budgets()
+            call.id = ledger.new_id()
+            ledger.append(call)
+            if not state.needs_gate():
+                return Decision(call=call.id)
+            return self._decide(call, args, kinds, deliver, spent) or self._hold(call, state, args, kinds, deliver)
+        finally:
+            ledger.release()
+
+    def conclude(
+        self,
+        call_id: str,
+        output: object,
+        ok: bool = True,
+        status: int | None = None,
+        exit_code: int | None = None,
+        failure: str | None = None,
+        exception_types: Sequence[str] = (),
+        deliver: bool = True,
+    ) -> Decision | Steps:
         """Record a call's result. `fail` means that the agent is to see `message` as an error instead of it."""
-        call = self.ledger.state.open.get(call_id)
+        state = self.ledger.state
+        call = state.open.get(call_id)
         decision = Decision(call=call_id)
         result = Result(id=call_id, ok=ok)
-        if call and call.fault and failure != "cancelled":
-            fault = decision.fault = parse_spec(call.fault)
-            if fault.kind == "delay":
-                yield from self._delay(call_id, fault.seconds)
-            elif fault.kind == "lost_reply":
-                decision.action, output = "fail", fault.message(call.tool)
-                decision.message, result.ok, status, exit_code = output, False, None, None
-                result.failure, result.evidence = KINDS[fault.kind].failure, _injected(fault)
-            elif ok:
-                decision.replaced = True
-                output = decision.output = damaged(output, fault.kind)
-            if ok or fault.kind == "lost_reply":
-                result.injected = fault.kind
         if status is not None:
             result.status = status
         if exit_code is not None:
             result.exit_code = exit_code
-        self._describe(result, render_text(output), call.tool if call else "", failure, exception_types)
+        delay = None
+        if call and call.fault and failure != "cancelled":
+            fault = decision.fault = parse_spec(call.fault)
+            output = spoil(output, fault, call.tool, result, decision)
+            delay = fault.seconds if fault.kind == "delay" else None
+        describe(state, result, render_text(output), call.tool if call else "", failure, exception_types)
         decision.failure = result.failure
-        with self.ledger as state:
-            if call_id in state.open:
-                self._settle()
-                self.ledger.append(result)
-            return self._answer(decision, call.agent if call else "", deliver)
+        agent = call.agent if call else ""
+        if delay is None:
+            return self._record_result(result, decision, agent, deliver)
+        return self._delay(delay, result, decision, agent, deliver)
 
     def check_in(self, agent: str = "", *, hold: bool = True, deliver: bool = True) -> Steps:
         """Between calls: hand over nudges and report a halt. With `hold`, wait while paused."""
@@ -207,7 +184,37 @@ class Gate:
             if call_id in state.open:
                 self._refuse(call_id, reason, "cancelled", "the call was abandoned")
 
-    def _admit(
+    def _hold(self, call: Call, recorded_in: State, args: object, kinds: Collection[str], deliver: bool) -> Steps:
+        try:
+            while True:
+                yield POLL_SECONDS
+                with self.ledger as state:
+                    if state is not recorded_in and call.id not in state.open:  # the journal was replaced
+                        self.ledger.append(call)
+                    recorded_in = state
+                    if self._caller_gone():
+                        self.abandon(call.id, "The agent ended while this call was held.")
+                    if call.id not in state.open:
+                        return Decision(
+                            action="halt", message="This call was given up while it was held.", call=call.id
+                        )
+                    if decision := self._decide(call, args, kinds, deliver):
+                        return decision
+        except BaseException:
+            self.abandon(call.id, "Cancelled while it was held.")
+            raise
+
+    def _record_result(self, result: Result, decision: Decision, agent: str, deliver: bool) -> Decision:
+        state = self.ledger.acquire(check_path=deliver)
+        try:
+            if result.id in state.open:
+                self._settle()
+                self.ledger.append(result)
+            return self._answer(decision, agent, deliver)
+        finally:
+            self.ledger.release()
+
+    def _decide(
         self, call: Call, args: object, kinds: Collection[str], deliver: bool, over_budget: bool = False
     ) -> Decision | None:
         """None while the call has to wait."""
@@ -246,8 +253,8 @@ class Gate:
             decision.action, decision.message = "fail", fault.message(call.tool, args)
             result = Result(id=decision.call, ok=False, injected=fault.kind)
             if kind.failure:
-                result.failure, result.evidence = kind.failure, _injected(fault)
-            self._describe(result, decision.message, call.tool, None, ())
+                result.failure, result.evidence = kind.failure, injected_evidence(fault)
+            describe(self.state, result, decision.message, call.tool)
             decision.failure = result.failure
             self.ledger.append(result)
 
@@ -284,8 +291,7 @@ class Gate:
     def _check_budgets(self, ignoring: str = "") -> bool:
         state = self.ledger.state
         settings, totals = state.settings, state.totals
-        limited = settings["budget.calls"] or settings["budget.tokens"] or settings["budget.minutes"]
-        if not limited or state.control.halt:
+        if not state.budgeted or state.control.halt:
             return False
         from handrail.supervisor.rules.budgets import budgets
 
@@ -299,47 +305,25 @@ class Gate:
                 return True
         return False
 
-    def _describe(self, result: Result, text: str, tool: str, given: str | None, types: Sequence[str]) -> None:
-        """Work out the class and the digest from the whole text, of which the journal keeps only a part."""
-        if not result.ok and not result.evidence:
-            from handrail.supervisor.rules.classifier import classify
-
-            result.failure, evidence = classify(
-                text,
-                tool=tool,
-                status=result.status,
-                exit_code=result.exit_code,
-                given=given,
-                exception_types=types,
-                patterns=self.ledger.state.patterns,
-            )
-            result.evidence = cut(evidence, 300)
-        result.output = cut(text)
-        # Masking is slow, and the ladder needs it for a success only if the call is repeated.
-        result.digest = "" if result.ok and len(text) <= MAX_CHARACTERS else output_digest(text, result.exit_code)
-
     def _refuse(self, call_id: str, message: str, failure: str, evidence: str) -> None:
         self.ledger.append(Result(id=call_id, ok=False, output=message, failure=failure, evidence=evidence, digest=":"))
 
     def _caller_gone(self) -> bool:
         return self._caller_alive is not None and not self._caller_alive(self.ledger.state)
 
-    def _delay(self, call_id: str, seconds: float) -> Generator[float, None, None]:
+    def _delay(self, seconds: float, result: Result, decision: Decision, agent: str, deliver: bool) -> Steps:
         deadline = time.monotonic() + seconds
         try:
             while (left := deadline - time.monotonic()) > 0:
                 yield min(left, POLL_SECONDS * 5)
                 with self.ledger as state:
                     if state.control.halt or self._caller_gone():
-                        return
+                        break
         except BaseException:
-            self.abandon(call_id, "Cancelled while its result was delayed.")
+            self.abandon(result.id, "Cancelled while its result was delayed.")
             raise
+        return self._record_result(result, decision, agent, deliver)
 
 
 def renamed(args: Mapping[str, Any], renames: Mapping[str, str]) -> dict[str, Any]:
     return {renames.get(name, name): value for name, value in args.items()}
-
-
-def _injected(fault: Fault) -> str:
-    return f"the injected {fault.kind} fault"

@@ -6,12 +6,12 @@ import os
 import sys
 import time
 from _thread import RLock  # `threading` would add to every hook call
-from contextlib import suppress
+from contextlib import closing, suppress
 from weakref import WeakSet
 
 from handrail.supervisor import checkpoint
 from handrail.supervisor.codec import to_line
-from handrail.supervisor.events import Command, Event, Receipt, SessionInfo
+from handrail.supervisor.events import Command, Event, Receipt, Result, SessionInfo
 from handrail.supervisor.journal import Journal
 from handrail.supervisor.state import State
 
@@ -46,20 +46,22 @@ class Ledger:
                 self._lost = saved.state
         self._read()  # before any lock, because this may be long
 
-    def __enter__(self) -> State:
+    def acquire(self, check_path: bool = True) -> State:
+        """Without `check_path`, a replaced journal is noticed only next time; a result is then copied over."""
         self._threads.acquire()
         self._depth += 1
         if self._depth == 1:
             try:
                 self.locked = self._journal.lock()
-                if (unread := self._journal.unread()) != 0 or self._lost:
+                unread = self._journal.unread() if check_path else self._journal.unread_here()
+                if unread != 0 or self._lost:
                     self._catch_up(unread)
             except BaseException:
-                self.__exit__()
+                self.release()
                 raise
         return self.state
 
-    def __exit__(self, *_: object) -> None:
+    def release(self) -> None:
         self._depth -= 1
         try:
             if self._depth == 0 and self.locked:
@@ -67,6 +69,12 @@ class Ledger:
                 self._journal.unlock()
         finally:
             self._threads.release()
+
+    def __enter__(self) -> State:
+        return self.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def new_id(self) -> str:
         self._ids += 1
@@ -133,10 +141,20 @@ class Ledger:
             journal = Journal(self.path)
         except OSError:
             return
-        self._journal.close()
-        self._journal, self._lost, self.state = journal, self.state, State()
-        self.locked = journal.lock()
-        self._read()
+        with closing(self._journal) as old:
+            self._journal, self._lost, self.state = journal, self.state, State()
+            self.locked = journal.lock()
+            self._read()
+            if unanswered := self.state.open.keys() - self._lost.open.keys():  # it is a copy, made while they ran
+                self._copy_results(old, unanswered)
+
+    def _copy_results(self, old: Journal, calls: set[str]) -> None:
+        old.seek(0)
+        for event in old.read():
+            if isinstance(event, Result) and event.id in calls:
+                self.append(event)
+                if self.state.owed:
+                    self.append(self.state.owed)
 
     def _carry_over(self, lost: State) -> None:
         """Give a new file what the old one knew: whose session it is, and any halt."""

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_DERIVED = ("thresholds", "patterns")
+_DERIVED = ("thresholds", "patterns", "budgeted")
 _RECORDS = {
     kind.__name__: kind
     for kind in (Agent, Control, Count, Fault, Halt, Ladder, Nudge, OpenCall, Outcome, Totals, *events.TYPES.values())

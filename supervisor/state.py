@@ -101,6 +101,7 @@ class State:
         self.patterns = class_patterns(self.settings)
         self._waits = Waits(self.settings["ladder.waits"])
         self._rejudges = bool(self.what_if)
+        self.budgeted = any(self.settings[f"budget.{unit}"] for unit in ("calls", "tokens", "minutes"))
 
     @property
     def phase(self) -> str:
@@ -146,6 +147,11 @@ class State:
                 del self.agents[next(known for known in self.agents if known)]
             agent = self.agents[name] = Agent(ladder=Ladder(counts={}, window=[]))
         return agent
+
+    def needs_gate(self) -> bool:
+        """Whether a gate may have more to do than record calls and let them run."""
+        control = self.control
+        return bool(self.owed or control.halt or control.paused or control.orders or control.faults or control.nudges)
 
     def calls_to(self, tool: str) -> int:
         """In this run."""

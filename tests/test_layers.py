@@ -12,7 +12,7 @@ LAYERS = [
     ("rules",),
     ("settings", "control", "state", "snapshot", "rendering", "liveness", "paths", "config"),
     ("journal", "checkpoint", "readers"),
-    ("ledger", "gate", "orders"),
+    ("ledger", "decision", "results", "gate", "orders"),
     (),  # all else in supervisor/
     ("attach", "trials"),
 ]

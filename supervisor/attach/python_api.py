@@ -166,10 +166,10 @@ class Session:
             self._unintroduced = False
             self._gate.record(events.SessionInfo(program=program, limits=limits))
 
-    def _before(self, tool: str, args: object, attempt: int = 0, kinds: Collection[str] = KINDS) -> Steps:
+    def _before(self, tool: str, args: object, attempt: int = 0, kinds: Collection[str] = KINDS) -> Decision | Steps:
         agent = self._agent.get()
         turn = self._turns.get(agent)
         if turn and attempt:  # a retry is not issued together with the call it repeats
             turn = f"{turn}+{attempt}"
         step = self._planner.current.get()
-        return self._gate.before(tool, args, turn=turn, agent=agent, step=step, kinds=kinds, deliver=False)
+        return self._gate.admit(tool, args, None, turn, agent, step, kinds, deliver=False)

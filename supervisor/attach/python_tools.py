@@ -6,12 +6,13 @@ import functools
 import inspect
 import sys
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from handrail.supervisor.attach.python_errors import Halted, failure_signals, injected_error
-from handrail.supervisor.gate import Decision, Steps, renamed, wait, wait_async
+from handrail.supervisor.decision import Decision, Steps, as_steps, wait, wait_async
+from handrail.supervisor.gate import renamed
 from handrail.supervisor.rendering import MAX_CHARACTERS, render_text
 from handrail.supervisor.rules.digest import short_hash
 from handrail.supervisor.rules.faults import KINDS
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
 FIRST_BACKOFF_SECONDS = 0.25
 LONGEST_BACKOFF_SECONDS = 8.0
 _STREAM_FAULTS = [kind for kind in KINDS if kind not in ("empty", "truncated")]  # what was yielded has been used
-
-# How an attempt ended: the gate's word, the tool's value and the tool's exception. The exception travels as a value,
-# because a coroutine would turn a tool's StopIteration into a RuntimeError.
-_Ending = tuple[Decision, Any, BaseException | None]
 
 
 def supervised(session: Session, function: Callable[..., Any], name: str | None, retries: int) -> Callable[..., Any]:
@@ -63,60 +60,73 @@ class SupervisedTool:
         except (TypeError, ValueError):  # some built-in functions do not say
             parameters = []
         self._positional = [each.name for each in parameters if each.kind < inspect.Parameter.VAR_POSITIONAL]
+        self._is_method = self._positional[:1] in (["self"], ["cls"])
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        decision, value, error = _run_to_end(self._attempts(args, kwargs, blocking=True))
-        if type(value) is CoroutineType:  # an async tool behind a plain wrapper: its work is still to come
-            return self._finish_later(decision, value)
-        return _outcome(decision, value, error)
+        attempt = 0
+        while True:
+            decision = wait(self.session._before(self.name, self.named(args, kwargs), attempt))
+            value = error = None
+            if decision.action == "run":
+                try:
+                    value = self.start(decision, args, kwargs)
+                except BaseException as raised:
+                    error = raised
+                if type(value) is CoroutineType:  # an async tool behind a plain wrapper: its work is still to come
+                    return self._finish_later(decision, value)
+                decision = wait(self.conclude(decision, value, error))
+            elif decision.action == "halt":
+                raise Halted(decision.message)
+            if attempt >= self._retries or not self._worth_retrying(decision):
+                return _outcome(decision, value, error)
+            time.sleep(_backoff(attempt))
+            attempt += 1
 
     async def call_async(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        return _outcome(*await self._attempts(args, kwargs, blocking=False))
+        attempt = 0
+        while True:
+            decision = await wait_async(self.session._before(self.name, self.named(args, kwargs), attempt))
+            if decision.action == "halt":
+                raise Halted(decision.message)
+            value = error = None
+            if decision.action == "run":
+                try:
+                    value = await self.start(decision, args, kwargs)
+                except BaseException as raised:
+                    error = raised
+                decision = await wait_async(self.conclude(decision, value, error))
+            if attempt >= self._retries or not self._worth_retrying(decision):
+                return _outcome(decision, value, error)
+            import asyncio
+
+            await asyncio.sleep(_backoff(attempt))
+            attempt += 1
 
     def named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """The arguments by name. They are not bound, so a wrong call still fails as the function would fail it."""
         if not args:
             return kwargs
-        named = dict(zip(self._positional, args, strict=False))
+        named = dict(zip(self._positional, args))  # noqa: B905 - naming `strict` doubles the cost
         if len(args) > len(named):
             named["args"] = args[len(named) :]
-        if self._positional and self._positional[0] in ("self", "cls"):
+        if self._is_method:
             del named[self._positional[0]]
-        return named | kwargs
+        return named | kwargs if kwargs else named
 
     def start(self, decision: Decision, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self.function(*args, **(renamed(kwargs, decision.renames) if decision.renames else kwargs))
 
-    def after(self, decision: Decision, value: object, error: BaseException | None) -> Steps:
+    def conclude(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
         """Call it outside `except`: an exception that is still being handled there is the agent's, not the tool's."""
         if error is None:
-            return self.session._gate.after(decision.call, value, deliver=False)
-        return self.session._gate.after(decision.call, deliver=False, **failure_signals(error, sys.exception()))
+            return self.session._gate.conclude(decision.call, value, deliver=False)
+        return self.session._gate.conclude(decision.call, deliver=False, **failure_signals(error, sys.exception()))
 
-    async def _attempts(self, args: tuple[Any, ...], kwargs: dict[str, Any], *, blocking: bool) -> _Ending:
-        """With `blocking` it never suspends, so plain and async tools share this one loop."""
-        attempt = 0
-        while True:
-            steps = self.session._before(self.name, self.named(args, kwargs), attempt)
-            decision = wait(steps) if blocking else await wait_async(steps)
-            value = error = None
-            if decision.action == "halt":
-                raise Halted(decision.message)
-            if decision.action == "run":
-                try:
-                    value = self.start(decision, args, kwargs)
-                    if not blocking:
-                        value = await value
-                    elif type(value) is CoroutineType:
-                        return decision, value, None
-                except BaseException as raised:
-                    error = raised
-                steps = self.after(decision, value, error)
-                decision = wait(steps) if blocking else await wait_async(steps)
-            if attempt >= self._retries or decision.failure != "transient" or self.session._gate.state.control.halt:
-                return decision, value, error
-            await _sleep(min(FIRST_BACKOFF_SECONDS * 2 ** min(attempt, 10), LONGEST_BACKOFF_SECONDS), blocking)
-            attempt += 1
+    def after(self, decision: Decision, value: object, error: BaseException | None) -> Steps:
+        return as_steps(self.conclude(decision, value, error))
+
+    def _worth_retrying(self, decision: Decision) -> bool:
+        return decision.failure == "transient" and not self.session._gate.state.control.halt
 
     async def _finish_later(self, decision: Decision, work: Awaitable[Any]) -> Any:
         value = error = None
@@ -223,18 +233,5 @@ def _outcome(decision: Decision, value: object, error: BaseException | None) -> 
         error.__context__ = context  # raising it again would put what the agent is handling in its place
 
 
-def _run_to_end(work: Coroutine[Any, Any, _Ending]) -> _Ending:
-    try:
-        work.send(None)
-    except StopIteration as stop:
-        ending: _Ending = stop.value
-    return ending
-
-
-async def _sleep(seconds: float, blocking: bool) -> None:
-    if blocking:
-        time.sleep(seconds)
-    else:
-        import asyncio
-
-        await asyncio.sleep(seconds)
+def _backoff(attempt: int) -> float:
+    return min(FIRST_BACKOFF_SECONDS * 2.0 ** min(attempt, 10), LONGEST_BACKOFF_SECONDS)

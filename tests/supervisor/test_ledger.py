@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -35,7 +36,7 @@ with Session() as session:
         try:
             work(name, number)
         except InjectedFault:
-            print("fault")
+            print("fault", flush=True)  # this may be the writer that gets killed
 """
 FORKS = """
 import os, threading
@@ -203,6 +204,33 @@ def test_a_held_call_stays_held_in_the_new_journal(session, lose):
     give(session.path, "resume")
     assert ended(call) == "ran"
     assert classes(session.path) == [None]
+
+
+def test_a_result_follows_a_journal_that_was_replaced_by_a_copy_while_the_tool_ran(session):
+    @session.tool
+    def save_as_an_editor_does():
+        os.replace(shutil.copy(session.path, f"{session.path}.new"), session.path)
+        raise FileNotFoundError("conf")
+
+    for _ in range(2):
+        with pytest.raises(FileNotFoundError):
+            save_as_an_editor_does()
+    session.check_in()
+    assert classes(session.path) == ["not_found"] * 2
+    assert [verdict["rung"] for verdict in records(session.path, "verdict")] == ["nudge"]
+    assert not state_of(session.path).open
+
+
+@LOSSES
+def test_a_halt_ordered_while_a_tool_runs_outlives_the_journal(session, lose):
+    ran = []
+    work = session.tool(
+        lambda: (ran.append(1), give(session.path, "halt", "enough"), session.say("so"), lose(session.path))
+    )
+    work()
+    with pytest.raises(Halted, match="enough"):
+        work()
+    assert ran == [1]
 
 
 def test_an_order_after_half_a_line_and_a_long_backlog_is_taken(session):
