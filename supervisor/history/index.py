@@ -15,6 +15,8 @@ from handrail.supervisor.history.spool import Spool
 from handrail.supervisor.readers.base import Source
 from handrail.supervisor.state import State
 
+_EVENTS_PER_BLOCK = 32
+_SECONDS_PER_BLOCK = 0.002  # huge events are slow to read, so this keeps them from filling a block
 _EVENTS_PER_SNAPSHOT = 512
 _SNAPSHOT_BYTES_PER_EVENT = 16  # a large state is saved less often, so that snapshots cost the same for each event
 
@@ -46,18 +48,29 @@ class History:
         """Read on for at most about this long. True if the source has nothing more for now."""
         deadline = time.perf_counter() + seconds
         unread, self._unread = self._unread or self.source.read(), None
-        place = len(self.spool)
-        for event in unread:
-            if place >= self._next_snapshot:
-                self._take_snapshot(place)
-            for applied in self.state.fold(event):
-                self.spool.append(applied)
-                self.rows.add(applied, place, orphans=not self.provisional)
-                place += 1
+        while self._take_block(unread, min(deadline, time.perf_counter() + _SECONDS_PER_BLOCK)):
             if time.perf_counter() > deadline:
                 self._unread = unread
                 return False
         return True
+
+    def _take_block(self, unread: Iterator[Event], deadline: float) -> bool:
+        """False if the events ran out."""
+        if len(self.spool) >= self._next_snapshot:
+            self._take_snapshot(len(self.spool))
+        block: list[Event] = []
+        fold, now = self.state.fold, time.perf_counter
+        try:
+            for event in unread:
+                block += fold(event)
+                if len(block) >= _EVENTS_PER_BLOCK or now() > deadline:
+                    return True
+            return False
+        finally:  # what the state holds must have its rows, also if the source then fails
+            add, orphans = self.rows.add, not self.provisional
+            for place, event in enumerate(block, len(self.spool)):
+                add(event, place, orphans=orphans)
+            self.spool.extend(block)
 
     def event(self, row: int) -> Event:
         return self.spool[self.rows.event[row]]

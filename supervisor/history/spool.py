@@ -11,12 +11,13 @@ import os
 import tempfile
 import weakref
 from array import array
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from handrail.supervisor.events import CODES, KINDS, Event
 
 _BUFFER_BYTES = 256 * 1024
-_EVENTS_PER_READ = 64
 
 
 def scratch_file() -> int:
@@ -25,9 +26,13 @@ def scratch_file() -> int:
 
 
 class Spool:
+    """Events that are added together are packed as one block, which takes less than half as long as one by one."""
+
     def __init__(self, fd: int | None = None) -> None:
+        self._starts = array("I", [0])  # the number of each block's first event
         self._offsets = array("Q", [0])
         self._buffer = bytearray()
+        self._last_read: tuple[int, list[tuple[int, dict[str, Any]]]] = -1, []
         self.own(scratch_file() if fd is None else fd)
 
     def own(self, fd: int) -> None:
@@ -36,11 +41,17 @@ class Spool:
         weakref.finalize(self, os.close, fd)
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return self._starts[-1]
 
     def append(self, event: Event) -> None:
-        data = marshal.dumps((CODES[type(event)], vars(event)))
+        self.extend([event])
+
+    def extend(self, events: Sequence[Event]) -> None:
+        if not events:
+            return
+        data = marshal.dumps([(CODES[type(event)], event.__dict__) for event in events])
         self._buffer += data
+        self._starts.append(self._starts[-1] + len(events))
         self._offsets.append(self._offsets[-1] + len(data))
         if len(self._buffer) > _BUFFER_BYTES:
             self.flush()
@@ -53,11 +64,16 @@ class Spool:
         return next(self.events(number, number + 1))
 
     def events(self, start: int, stop: int) -> Iterator[Event]:
-        self.flush()
-        offsets = self._offsets
-        for first in range(start, stop, _EVENTS_PER_READ):
-            last, base = min(first + _EVENTS_PER_READ, stop), offsets[first]
-            data = memoryview(os.pread(self._fd, offsets[last] - base, base))
-            for number in range(first, last):
-                code, fields = marshal.loads(data[offsets[number] - base :])
+        while start < stop:
+            block = bisect_right(self._starts, start) - 1
+            first = self._starts[block]
+            for code, fields in self._read(block)[start - first : stop - first]:
                 yield KINDS[code](**fields)
+            start = self._starts[block + 1]
+
+    def _read(self, block: int) -> list[tuple[int, dict[str, Any]]]:
+        if block != self._last_read[0]:
+            self.flush()
+            start, end = self._offsets[block], self._offsets[block + 1]
+            self._last_read = block, marshal.loads(os.pread(self._fd, end - start, start))
+        return self._last_read[1]

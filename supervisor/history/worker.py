@@ -17,7 +17,7 @@ from handrail.supervisor.history.spool import Spool
 from handrail.supervisor.readers.ahead import read_ahead
 from handrail.supervisor.readers.base import Rewritten
 
-_REPORT_EVERY_SECONDS = 0.1
+_REPORT_EVERY_SECONDS = 0.25  # each report redraws the screen, which takes time from the loading
 
 
 def main() -> None:

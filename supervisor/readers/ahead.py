@@ -94,7 +94,7 @@ def _serve(source: LogSource, pipe: IO[bytes]) -> None:
     due = 0.0
     try:
         for events in source.batches():
-            send([(CODES[type(event)], vars(event)) for event in events])
+            send([(CODES[type(event)], event.__dict__) for event in events])
             if time.monotonic() > due:
                 send(source.progress())
                 due = time.monotonic() + _PROGRESS_EVERY_SECONDS
