@@ -48,7 +48,7 @@ def _last_row(output):
 
 
 def keys(rig):
-    idle = _slow_end(_idle_presses(rig))
+    idle, usual = _slow_end(_idle_presses(rig)), statistics.median(_idle_presses(rig))
     yield Row("Key until redraw, idle, 95th percentile", idle, "ms")
     delays = []
     while len(delays) < _PRESSES:
@@ -58,6 +58,7 @@ def keys(rig):
             while not cursor.saw(final_count(CALLS)):
                 delays.append(cursor.press())
     yield Row("The same while loading", _slow_end(delays), "ms", 3, idle, "idle")
+    yield Row("Its median", statistics.median(delays), "ms", None, usual, "idle")
     log, calls = rig.copy(), 10 * CALLS_A_SECOND
     with rig.view(log) as terminal:
         terminal.see(final_count(CALLS))
@@ -69,6 +70,7 @@ def keys(rig):
             terminal.see(final_count(CALLS + calls))
     measure = f"The same while {CALLS_A_SECOND:,} calls a second arrive, none dropped"
     yield Row(measure, _slow_end(delays), "ms", 4, idle, "idle")
+    yield Row("Its median", statistics.median(delays), "ms", None, usual, "idle")
 
 
 def seek(rig):

@@ -5,6 +5,7 @@ Whole processes count by their best time: a floor is short, so a disturbance str
 
 import fcntl
 import os
+import shutil
 import statistics
 import sys
 import time
@@ -14,6 +15,7 @@ from unittest.mock import patch
 import orjson
 
 from handrail.supervisor import Session
+from handrail.supervisor.readers.ahead import cores
 from tests.benchmarks.logs import Transcript
 from tests.benchmarks.rig import BIN, CALLS, Row, in_turn
 
@@ -23,16 +25,18 @@ _OUTPUT = "    total = sum(item.price for item in items)  # 42\n" * 5
 
 def report(rig):
     log, command = rig.log(), (BIN / "handrail", "report")
-    bare, alone = in_turn(
-        7, partial(rig.seconds, sys.executable, "-c", _PARSE_ONLY, log), partial(rig.seconds, *command, log), pick=min
-    )
+    commands = [(sys.executable, "-c", _PARSE_ONLY, log), (*command, log)]
+    if taskset := shutil.which("taskset"):
+        commands.append((taskset, "-c", str(min(os.sched_getaffinity(0))), *command, log))
+    bare, alone, *pinned = in_turn(7, *(partial(rig.seconds, *each) for each in commands), pick=min)
     yield Row("`report`", alone, "s", 5, bare, "`orjson.loads` of every line")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    copies = [log.with_name(f"copy-{number}.jsonl") for number in range(cores)]
+    for seconds in pinned:
+        yield Row("The same when it is given only one core", seconds, "s", None, bare, "the same")
+    copies = [log.with_name(f"copy-{number}.jsonl") for number in range(cores())]
     for copy in copies:
         copy.hardlink_to(log)
     (together,) = in_turn(3, partial(rig.seconds, *command, *copies), pick=min)
-    yield Row(f"`report` of {cores} such logs on {cores} cores", together, "s", None, alone, "one log")
+    yield Row(f"`report` of {cores()} such logs on {cores()} cores", together, "s", None, alone, "one log")
 
 
 def hook(rig):
