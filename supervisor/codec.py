@@ -78,6 +78,8 @@ def parse_time(value: object) -> float | None:
             value = float(value) if value.replace(".", "", 1).isdigit() else _from_iso(value).timestamp()
         except (ValueError, OverflowError, OSError):
             return None
+    elif type(value) is float and 0.0 <= value <= _LATEST_TIME:
+        return value
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         return None
     while value > _LATEST_TIME:

@@ -23,7 +23,14 @@ if TYPE_CHECKING:
 else:
     Record = SimpleNamespace
 
-    class Lasting:
+    class _WithDefaults(type):
+        def __getattr__(cls, name):
+            """The class still tells its defaults, as a `Record` does."""
+            if name not in cls._defaults:
+                raise AttributeError(f"{cls.__name__} has no attribute {name!r}")
+            return cls._defaults[name]
+
+    class Lasting(metaclass=_WithDefaults):
         _defaults = {}
 
         def __init_subclass__(cls):

@@ -64,6 +64,8 @@ class Outcome:
         return self.digest
 
     def same_output(self, other: Outcome) -> bool:
+        if self.digest is other.digest is None and (self.output, self.exit_code) == (other.output, other.exit_code):
+            return True  # whatever masking would make of them
         return self.settled_digest() == other.settled_digest()
 
     def error(self) -> str:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -6,10 +7,13 @@ from hypothesis import strategies as st
 
 import handrail.sample_sessions
 from handrail.supervisor import snapshot
+from handrail.supervisor.errors import InputError
+from handrail.supervisor.events import Call
 from handrail.supervisor.history import index
 from handrail.supervisor.history import rows as marks
 from handrail.supervisor.history.index import History
 from handrail.supervisor.history.selection import Filter, Selection
+from handrail.supervisor.history.spool import Spool
 from handrail.supervisor.readers import open_log
 from handrail.supervisor.state import State
 from tests.support import write_records
@@ -32,6 +36,7 @@ def call(number, tool="bash", ok=True, output="done", **fields):
 
 @pytest.fixture(autouse=True)
 def frequent_snapshots(monkeypatch):
+    monkeypatch.setattr(index, "_EVENTS_PER_BLOCK", 3)
     monkeypatch.setattr(index, "_EVENTS_PER_SNAPSHOT", 7)
     monkeypatch.setattr(index, "_SNAPSHOT_BYTES_PER_EVENT", 10**9)
 
@@ -117,3 +122,25 @@ def test_a_selection_is_the_same_whether_the_log_came_at_once_or_line_by_line(tm
     at_once = Selection(history, wanted)
     at_once.refresh()
     assert [live[i] for i in range(len(live))] == [at_once[i] for i in range(len(at_once))] == rows
+
+
+@given(st.lists(st.integers(0, 9), max_size=12), st.data())
+def test_the_spool_gives_back_any_stretch_however_it_was_added(sizes, data):
+    spool, added = Spool(), []
+    for size in sizes:
+        block = [Call(id=str(len(added) + number), tool="t", args=[size]) for number in range(size)]
+        spool.extend(block)
+        added += block
+        start, stop = sorted(data.draw(st.tuples(*[st.integers(0, len(added))] * 2)))
+        assert (len(spool), list(spool.events(start, stop))) == (len(added), added[start:stop])
+
+
+def test_what_was_read_before_a_source_failed_has_its_rows():
+    def read():
+        yield Call(id="1", tool="t")
+        raise InputError("the disk went away")
+
+    history = History(SimpleNamespace(read=read))
+    with pytest.raises(InputError):
+        history.advance()
+    assert (history.state.totals.calls, len(history.rows), history.event(0).id) == (1, 1, "1")
