@@ -162,5 +162,5 @@ TYPES: dict[str, type[Event]] = {
 }
 TYPE_NAMES = {kind: name for name, kind in TYPES.items()}
 # An event is packed for another process or the spool as its code and its `vars`. Codes are never stored for long.
-KINDS = list(TYPES.values())
-CODES = {kind: code for code, kind in enumerate(KINDS)}
+BY_CODE = list(TYPES.values())
+CODES = {kind: code for code, kind in enumerate(BY_CODE)}

@@ -82,7 +82,8 @@ class Gate:
         deliver: bool = True,
     ) -> Steps:
         """`admit`, put off until the first step."""
-        return (yield from as_steps(self.admit(tool, args, ref, turn, agent, step, kinds, deliver)))
+        steps = self.admit(tool, args, ref=ref, turn=turn, agent=agent, step=step, kinds=kinds, deliver=deliver)
+        return (yield from as_steps(steps))
 
     def after(
         self,
@@ -104,6 +105,7 @@ class Gate:
         self,
         tool: str,
         args: object,
+        *,
         ref: str | None = None,
         turn: str | None = None,
         agent: str = "",
@@ -130,7 +132,8 @@ class Gate:
             ledger.append(call)
             if not state.needs_gate():
                 return Decision(call=call.id)
-            return self._decide(call, args, kinds, deliver, spent) or self._hold(call, state, args, kinds, deliver)
+            decision = self._decide(call, args, kinds, deliver, spent)
+            return decision or _started(self._hold(call, state, args, kinds, deliver))
         finally:
             ledger.release()
 
@@ -164,7 +167,7 @@ class Gate:
         agent = call.agent if call else ""
         if delay is None:
             return self._record_result(result, decision, agent, deliver)
-        return self._delay(delay, result, decision, agent, deliver)
+        return _started(self._delay(delay, result, decision, agent, deliver))
 
     def check_in(self, agent: str = "", *, hold: bool = True, deliver: bool = True) -> Steps:
         """Between calls: hand over nudges and report a halt. With `hold`, wait while paused."""
@@ -205,7 +208,7 @@ class Gate:
             raise
 
     def _record_result(self, result: Result, decision: Decision, agent: str, deliver: bool) -> Decision:
-        state = self.ledger.acquire(check_path=deliver)
+        state = self.ledger.acquire()
         try:
             if result.id in state.open:
                 self._settle()
@@ -314,6 +317,7 @@ class Gate:
     def _delay(self, seconds: float, result: Result, decision: Decision, agent: str, deliver: bool) -> Steps:
         deadline = time.monotonic() + seconds
         try:
+            yield 0.0
             while (left := deadline - time.monotonic()) > 0:
                 yield min(left, POLL_SECONDS * 5)
                 with self.ledger as state:
@@ -323,6 +327,12 @@ class Gate:
             self.abandon(result.id, "Cancelled while its result was delayed.")
             raise
         return self._record_result(result, decision, agent, deliver)
+
+
+def _started(steps: Steps) -> Steps:
+    """Take the first step, which only yields: a wait that never began would not abandon its call when closed."""
+    next(steps)
+    return steps
 
 
 def renamed(args: Mapping[str, Any], renames: Mapping[str, str]) -> dict[str, Any]:

@@ -6,12 +6,12 @@ import os
 import sys
 import time
 from _thread import RLock  # `threading` would add to every hook call
-from contextlib import closing, suppress
+from contextlib import suppress
 from weakref import WeakSet
 
 from handrail.supervisor import checkpoint
 from handrail.supervisor.codec import to_line
-from handrail.supervisor.events import Command, Event, Receipt, Result, SessionInfo
+from handrail.supervisor.events import Command, Event, Receipt, SessionInfo
 from handrail.supervisor.journal import Journal
 from handrail.supervisor.state import State
 
@@ -46,15 +46,14 @@ class Ledger:
                 self._lost = saved.state
         self._read()  # before any lock, because this may be long
 
-    def acquire(self, check_path: bool = True) -> State:
-        """Without `check_path`, a replaced journal is noticed only next time; a result is then copied over."""
+    def acquire(self) -> State:
+        """With `release`, what `with` does, for the two places that every call passes: it is a microsecond faster."""
         self._threads.acquire()
         self._depth += 1
         if self._depth == 1:
             try:
                 self.locked = self._journal.lock()
-                unread = self._journal.unread() if check_path else self._journal.unread_here()
-                if unread != 0 or self._lost:
+                if (unread := self._journal.unread()) != 0 or self._lost:
                     self._catch_up(unread)
             except BaseException:
                 self.release()
@@ -141,20 +140,10 @@ class Ledger:
             journal = Journal(self.path)
         except OSError:
             return
-        with closing(self._journal) as old:
-            self._journal, self._lost, self.state = journal, self.state, State()
-            self.locked = journal.lock()
-            self._read()
-            if unanswered := self.state.open.keys() - self._lost.open.keys():  # it is a copy, made while they ran
-                self._copy_results(old, unanswered)
-
-    def _copy_results(self, old: Journal, calls: set[str]) -> None:
-        old.seek(0)
-        for event in old.read():
-            if isinstance(event, Result) and event.id in calls:
-                self.append(event)
-                if self.state.owed:
-                    self.append(self.state.owed)
+        self._journal.close()
+        self._journal, self._lost, self.state = journal, self.state, State()
+        self.locked = journal.lock()
+        self._read()
 
     def _carry_over(self, lost: State) -> None:
         """Give a new file what the old one knew: whose session it is, and any halt."""

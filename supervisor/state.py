@@ -149,7 +149,7 @@ class State:
         return agent
 
     def needs_gate(self) -> bool:
-        """Whether a gate may have more to do than record calls and let them run."""
+        """Whether a gate may have more to do than record a call and let it run. Whatever it acts on belongs here."""
         control = self.control
         return bool(self.owed or control.halt or control.paused or control.orders or control.faults or control.nudges)
 
@@ -161,7 +161,7 @@ class State:
         if call.id in self.open:
             return
         name, tool, args, ts = call.agent, call.tool, call.args, call.ts
-        agent, totals = self.agents.get(name) or self.agent(name), self.totals
+        agent, totals = self.agent(name), self.totals
         if agent.answered:
             agent.turn, agent.answered = agent.turn + 1, False
         if ts is not None and agent.last_ts is not None and ts - agent.last_ts >= LONG_GAP_SECONDS:
@@ -183,9 +183,9 @@ class State:
         self.status = None
         ok, ts, control = result.ok, result.ts, self.control
         failure = None if ok else self._count_failure(result, call.tool)
-        agent = self.agents.get(call.agent) or self.agent(call.agent)
+        agent = self.agent(call.agent)
         agent.answered, agent.last_ts = True, ts
-        if control.halt or (ok and result.failure and result.withdrawn):
+        if control.halt or result.withdrawn:
             return
         slow = ok and ts is not None and call.ts is not None and ts - call.ts >= SLOW_SUCCESS_SECONDS
         outcome = Outcome(

@@ -20,7 +20,7 @@ from handrail.supervisor.rules.digest import split_exit_line
 from handrail.supervisor.state import State
 
 SLOWEST_KEPT = 5
-_CALLS_PER_PROGRESS = 5000
+_EVENTS_PER_PROGRESS = 20_000
 _EXCERPT = 400
 _SUBJECT_KEYS = ("command", "cmd", "file_path", "path", "pattern", "url", "query", "description")
 
@@ -127,13 +127,13 @@ def _fold(source: Source, state: State, summary: Summary, on_progress: Callable[
     agents = {""}
     nudges: dict[int, Nudge] = {}  # the state forgets old ones; these objects keep their last state
     slowest, slow = summary.slowest, 0.0
-    for event in source.read():
+    for number, event in enumerate(source.read()):
+        if on_progress and not number % _EVENTS_PER_PROGRESS:
+            on_progress(*source.progress())
         if type(event) is Call:
             state.apply(event)
             arguments[event.id] = event.args
             agents.add(event.agent)
-            if on_progress and state.totals.calls % _CALLS_PER_PROGRESS == 1:
-                on_progress(*source.progress())
             continue
         if type(event) is Usage:
             state.apply(event)

@@ -99,14 +99,14 @@ class _FrameworkTool(SupervisedTool):
     def start(self, decision: Decision, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self.function(renamed(kwargs, decision.renames) if decision.renames else kwargs)
 
-    def conclude(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
+    def after(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
         gate = self.session._gate
         if error is None:
             output, ok = self._attachment.read(value)
-            return gate.conclude(decision.call, output, ok=ok, deliver=False)
+            return gate.after(decision.call, output, ok=ok, deliver=False)
         if isinstance(error, self._attachment.pauses):
-            return gate.conclude(decision.call, render_error(error), ok=False, failure="cancelled", deliver=False)
-        return super().conclude(decision, value, error)
+            return gate.after(decision.call, render_error(error), ok=False, failure="cancelled", deliver=False)
+        return super().after(decision, value, error)
 
 
 @functools.cache

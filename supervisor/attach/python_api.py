@@ -172,4 +172,4 @@ class Session:
         if turn and attempt:  # a retry is not issued together with the call it repeats
             turn = f"{turn}+{attempt}"
         step = self._planner.current.get()
-        return self._gate.admit(tool, args, None, turn, agent, step, kinds, deliver=False)
+        return self._gate.admit(tool, args, turn=turn, agent=agent, step=step, kinds=kinds, deliver=False)

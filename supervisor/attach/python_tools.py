@@ -11,7 +11,7 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from handrail.supervisor.attach.python_errors import Halted, failure_signals, injected_error
-from handrail.supervisor.decision import Decision, Steps, as_steps, wait, wait_async
+from handrail.supervisor.decision import Decision, Steps, wait, wait_async
 from handrail.supervisor.gate import renamed
 from handrail.supervisor.rendering import MAX_CHARACTERS, render_text
 from handrail.supervisor.rules.digest import short_hash
@@ -27,7 +27,7 @@ _STREAM_FAULTS = [kind for kind in KINDS if kind not in ("empty", "truncated")] 
 
 def supervised(session: Session, function: Callable[..., Any], name: str | None, retries: int) -> Callable[..., Any]:
     """A function of the same kind and signature."""
-    tool = SupervisedTool(session, function, name, retries)
+    tool = _Function(session, function, name, retries)
     session._planner.tools.add(tool.name)
 
     def is_kind(test: Callable[[Any], bool]) -> bool:
@@ -66,6 +66,8 @@ class SupervisedTool:
         attempt = 0
         while True:
             decision = wait(self.session._before(self.name, self.named(args, kwargs), attempt))
+            if decision.action == "halt":
+                raise Halted(decision.message)
             value = error = None
             if decision.action == "run":
                 try:
@@ -74,9 +76,7 @@ class SupervisedTool:
                     error = raised
                 if type(value) is CoroutineType:  # an async tool behind a plain wrapper: its work is still to come
                     return self._finish_later(decision, value)
-                decision = wait(self.conclude(decision, value, error))
-            elif decision.action == "halt":
-                raise Halted(decision.message)
+                decision = wait(self.after(decision, value, error))
             if attempt >= self._retries or not self._worth_retrying(decision):
                 return _outcome(decision, value, error)
             time.sleep(_backoff(attempt))
@@ -94,7 +94,7 @@ class SupervisedTool:
                     value = await self.start(decision, args, kwargs)
                 except BaseException as raised:
                     error = raised
-                decision = await wait_async(self.conclude(decision, value, error))
+                decision = await wait_async(self.after(decision, value, error))
             if attempt >= self._retries or not self._worth_retrying(decision):
                 return _outcome(decision, value, error)
             import asyncio
@@ -116,14 +116,11 @@ class SupervisedTool:
     def start(self, decision: Decision, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self.function(*args, **(renamed(kwargs, decision.renames) if decision.renames else kwargs))
 
-    def conclude(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
+    def after(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
         """Call it outside `except`: an exception that is still being handled there is the agent's, not the tool's."""
         if error is None:
-            return self.session._gate.conclude(decision.call, value, deliver=False)
-        return self.session._gate.conclude(decision.call, deliver=False, **failure_signals(error, sys.exception()))
-
-    def after(self, decision: Decision, value: object, error: BaseException | None) -> Steps:
-        return as_steps(self.conclude(decision, value, error))
+            return self.session._gate.after(decision.call, value, deliver=False)
+        return self.session._gate.after(decision.call, deliver=False, **failure_signals(error, sys.exception()))
 
     def _worth_retrying(self, decision: Decision) -> bool:
         return decision.failure == "transient" and not self.session._gate.state.control.halt
@@ -135,6 +132,15 @@ class SupervisedTool:
         except BaseException as raised:
             error = raised
         return _outcome(await wait_async(self.after(decision, value, error)), value, error)
+
+
+class _Function(SupervisedTool):
+    """Its callers wait for the gate's answer at once, so the usual result needs no generator."""
+
+    def after(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
+        if error is None:
+            return self.session._gate.conclude(decision.call, value, deliver=False)
+        return super().after(decision, value, error)
 
 
 class _Yielded:

@@ -15,7 +15,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from handrail.supervisor.events import CODES, KINDS, Event
+from handrail.supervisor.events import BY_CODE, CODES, Event
 
 _BUFFER_BYTES = 256 * 1024
 
@@ -68,7 +68,7 @@ class Spool:
             block = bisect_right(self._starts, start) - 1
             first = self._starts[block]
             for code, fields in self._read(block)[start - first : stop - first]:
-                yield KINDS[code](**fields)
+                yield BY_CODE[code](**fields)
             start = self._starts[block + 1]
 
     def _read(self, block: int) -> list[tuple[int, dict[str, Any]]]:

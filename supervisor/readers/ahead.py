@@ -1,7 +1,7 @@
 """Reads a large log in a second process, on a core that would be idle, while this one folds what has been read.
 
-That process takes the pickled source on standard input. Each thing that it sends back is a batch of events or the
-progress, until the last: the source as it then stands, or the error that stopped it.
+That process takes the pickled source on standard input. It sends back lists of events and tuples of progress, and
+at last bytes: the pickled source as it then stands, or the error that stopped it.
 """
 
 from __future__ import annotations
@@ -14,14 +14,14 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from handrail.supervisor.errors import InputError
-from handrail.supervisor.events import CODES, KINDS, Event
+from handrail.supervisor.events import BY_CODE, CODES, Event
 from handrail.supervisor.readers.base import Source
 from handrail.supervisor.readers.source import LogSource
 
@@ -36,8 +36,9 @@ def cores() -> int:
 
 def read_ahead(source: Source) -> Source:
     """A stand-in for the first read of `source`, by a second process if that pays. Then `source` carries on."""
-    if type(source) is LogSource and cores() > 1 and source.progress()[1] > WORTHWHILE_BYTES:
-        return _Ahead(source)
+    if type(source) is LogSource and cores() > 1 and source.progress()[1] > WORTHWHILE_BYTES and source.has_lines():
+        with suppress(OSError, ValueError):  # without that process the log only takes longer
+            return _Ahead(source)
     return source
 
 
@@ -46,11 +47,15 @@ class _Ahead:
         self._source = source
         self._progress = source.progress()
         self.path, self.format, self.skipped = source.path, source.format, source.skipped
+        self._unread: Iterator[Iterable[Event]] | None = self._batches()
+        next(self._unread)
 
     def read(self) -> Iterator[Event]:
-        return chain.from_iterable(self._batches())
+        unread, self._unread = self._unread, None
+        return chain.from_iterable(unread) if unread else self._source.read()
 
-    def _batches(self) -> Iterator[list[Event]]:
+    def _batches(self) -> Iterator[Iterable[Event]]:
+        """The first is empty, and says that the process has started and sees the same file."""
         command, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as reader:
             assert reader.stdin and reader.stdout
@@ -58,7 +63,7 @@ class _Ahead:
                 with suppress(AttributeError, OSError):  # only Linux can, and only within the user's quota
                     fcntl.fcntl(reader.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
                 with reader.stdin:
-                    pickle.dump(self._source, reader.stdin)
+                    pickle.dump((self._source, _identity(self._source)), reader.stdin)
                 outcome = pickle.loads((yield from self._receive(reader.stdout)))
             except (EOFError, BrokenPipeError):
                 raise InputError(f"the process that read {self.path} was killed, perhaps for lack of memory") from None
@@ -74,7 +79,7 @@ class _Ahead:
             if isinstance(sent, tuple):
                 self._progress = sent
             else:
-                yield [KINDS[code](**fields) for code, fields in sent]
+                yield [BY_CODE[code](**fields) for code, fields in sent]
         return sent
 
     def progress(self) -> tuple[int, int]:
@@ -87,10 +92,21 @@ class _Ahead:
         return self._source.watched()
 
 
-def _serve(source: LogSource, pipe: IO[bytes]) -> None:
+def _identity(source: LogSource) -> tuple[int, int]:
+    """A path such as /dev/fd/3 means another file to each process."""
+    status = source.watched()[0].stat()
+    return status.st_dev, status.st_ino
+
+
+def _serve(source: LogSource, identity: tuple[int, int], pipe: IO[bytes]) -> None:
     def send(value: list[tuple[int, dict[str, object]]] | tuple[int, int] | bytes) -> None:
         marshal.dump(marshal.dumps(value), pipe)  # as one string, which `load` reads in one go
 
+    if _identity(source) != identity:
+        return
+    send([])
+    pipe.flush()
+    outcome: LogSource | Exception = source
     due = 0.0
     try:
         for events in source.batches():
@@ -99,12 +115,12 @@ def _serve(source: LogSource, pipe: IO[bytes]) -> None:
                 send(source.progress())
                 due = time.monotonic() + _PROGRESS_EVERY_SECONDS
     except Exception as error:
-        send(pickle.dumps(error))
-    else:
-        send(pickle.dumps(source))
+        outcome = error
+    sys.setrecursionlimit(5000)  # a reader may be holding a record that is nested 1,000 deep
+    send(pickle.dumps(outcome))
 
 
 if __name__ == "__main__":
     gc.disable()  # nothing here makes cycles
-    sys.setrecursionlimit(5000)  # a reader may be holding a record nested 1,000 deep when it is pickled
-    _serve(pickle.load(sys.stdin.buffer), sys.stdout.buffer)
+    job, its_identity = pickle.load(sys.stdin.buffer)
+    _serve(job, its_identity, sys.stdout.buffer)

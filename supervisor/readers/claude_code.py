@@ -87,27 +87,19 @@ class ClaudeCodeReader(Reader):
 
     def read(self, record: Any) -> Iterable[Event]:
         kind = record.get("type")
-        if kind != "assistant" and kind != "user":
-            return self._aside(record, kind)
-        if record.get("isSidechain"):
-            agent = record.get("agentId") or "subagent"
-        else:
+        if kind == "assistant" or kind == "user":
             agent = record.get("parent_tool_use_id") or ""
-        if self._top is None:
-            self._top = agent if "parentUuid" in record else ""
-        agent = "" if agent == self._top else str(agent)
-        events = [] if agent or "cwd" in self._facts else self._learn(program="claude-code", cwd=record.get("cwd"))
-        return self._user(record, agent, events) if kind == "user" else self._assistant(record, agent, events)
-
-    def _aside(self, record: Any, kind: object) -> Iterable[Event]:
-        """A line that is no part of the conversation."""
+            if record.get("isSidechain"):
+                agent = record.get("agentId") or "subagent"
+            if self._top is None:
+                self._top = agent if "parentUuid" in record else ""
+            return self._line(record, "" if agent == self._top else str(agent))
         if kind == "progress":
             data = record.get("data")
             copied = data.get("message") if isinstance(data, dict) else None
             if isinstance(copied, dict) and copied.get("type") in ("assistant", "user"):
                 copied.setdefault("timestamp", record.get("timestamp"))
-                agent = as_text(data.get("agentId") or record.get("parentToolUseID") or "subagent")
-                return (self._user if copied["type"] == "user" else self._assistant)(copied, agent, [])
+                return self._line(copied, as_text(data.get("agentId") or record.get("parentToolUseID") or "subagent"))
         elif kind == "system":
             return self._system(record)
         elif kind == "attachment":
@@ -121,18 +113,32 @@ class ClaudeCodeReader(Reader):
             return self._learn(title=record.get("aiTitle"))
         return ()  # `summary` lines too: they often describe other sessions
 
-    def _assistant(self, record: Any, agent: str, events: list[Event]) -> list[Event]:
+    def _line(self, record: Any, agent: str) -> list[Event]:
         message = record["message"]
-        blocks, model, ts = message["content"], message.get("model"), parse_time(record.get("timestamp"))
-        if type(blocks) is str:
+        blocks = message["content"]
+        if isinstance(blocks, str):
             blocks = [{"type": "text", "text": blocks}]
-        if record.get("isApiErrorMessage") or record.get("error"):
-            return events + self._request_failed(record, _text(blocks), ts, agent)
-        if model == "<synthetic>":
-            return events
-        if not agent and model != self._facts.get("model"):
-            events += self._learn(model=model)
+        ts = parse_time(record.get("timestamp"))
+        events: list[Event] = []
+        if not agent and "cwd" not in self._facts:
+            events += self._learn(program="claude-code", cwd=record.get("cwd"))
+        if record["type"] == "user":
+            self._user(record, blocks, ts, agent, events)
+        elif record.get("isApiErrorMessage") or record.get("error"):
+            if self._is_new(record):
+                text = _text(blocks)
+                found = _HTTP_STATUS.match(text)
+                events.append(ModelError(message=text, status=int(found[1]) if found else None, ts=ts, agent=agent))
+                events += self._turn_ended(ts, agent)
+        elif message.get("model") != "<synthetic>":
+            self._assistant(record, blocks, ts, agent, events)
+        return events
+
+    def _assistant(self, record: Any, blocks: Any, ts: float | None, agent: str, events: list[Event]) -> None:
+        message = record["message"]
         turn = str(message.get("id") or "") or None
+        if not agent and message.get("model") != self._facts.get("model"):
+            events += self._learn(model=message.get("model"))
         new = spoke = None  # a line with a call is new if its call is, which spares remembering the line too
         for block in blocks:
             kind = block.get("type")
@@ -151,14 +157,6 @@ class ClaudeCodeReader(Reader):
             self._count_tokens(usage, turn, ts, agent, events)
         if spoke and message.get("stop_reason") == "end_turn" and blocks[-1].get("type") == "text":
             events += self._turn_ended(ts, agent)
-        return events
-
-    def _request_failed(self, record: Any, text: str, ts: float | None, agent: str) -> list[Event]:
-        if not self._is_new(record):
-            return []
-        found = _HTTP_STATUS.match(text)
-        error = ModelError(message=text, status=int(found[1]) if found else None, ts=ts, agent=agent)
-        return [error, *self._turn_ended(ts, agent)]
 
     def _count_tokens(self, usage: Any, turn: str, ts: float | None, agent: str, events: list[Event]) -> None:
         """Every line of a response repeats its usage, and the output count can grow from line to line."""
@@ -179,10 +177,7 @@ class ClaudeCodeReader(Reader):
             responses[turn] = written
             events.append(Usage(output=written - counted, ts=ts, agent=agent))
 
-    def _user(self, record: Any, agent: str, events: list[Event]) -> list[Event]:
-        blocks, ts = record["message"]["content"], parse_time(record.get("timestamp"))
-        if type(blocks) is str:
-            blocks = [{"type": "text", "text": blocks}]
+    def _user(self, record: Any, blocks: Any, ts: float | None, agent: str, events: list[Event]) -> None:
         answers = False
         for block in blocks:
             if block.get("type") == "tool_result":
@@ -197,7 +192,7 @@ class ClaudeCodeReader(Reader):
                             result.exit_code = int(found[1])
                     events.append(result)
         if answers or not (record.get("isCompactSummary") or _by_person(record)) or not self._is_new(record):
-            return events
+            return
         text = _prompt(blocks)
         if record.get("isCompactSummary"):
             events.append(Compaction(ts=ts, agent=agent))
@@ -206,7 +201,6 @@ class ClaudeCodeReader(Reader):
         elif text:
             self._waiting &= bool(agent)
             events.append(Message(role="user", text=text, ts=ts, agent=agent))
-        return events
 
     def _queued_prompt(self, record: Any) -> list[Event]:
         """What a person types while the agent works reaches it as an attachment."""

@@ -189,16 +189,19 @@ class LogSource:
         parts = [file.progress() for file in (self._main, *self._companions.values())]
         return sum(done for done, _ in parts), sum(size for _, size in parts)
 
-    def tail(self, size: int) -> LogSource | None:
+    def has_lines(self) -> bool:
+        """Whether it is a file of JSON lines, and so no document and not compressed."""
         if not self._location.is_file():
+            return False
+        with open(self._location, "rb") as file:
+            return file.readline(_OPENING_BYTES * 8).rstrip().endswith(b"}") and bool(file.read(1))
+
+    def tail(self, size: int) -> LogSource | None:
+        if not self.has_lines():
             return None
         start = self._location.stat().st_size - size
         source = self._whole()
         opening = source._main
-        with open(self._location, "rb") as file:
-            first = file.readline(_OPENING_BYTES * 8)
-            if not (first.rstrip().endswith(b"}") and file.read(1)):
-                return None  # a document, or a compressed file
         with closing(opening.batches()) as all_batches:
             batches = _while_before(min(start, _OPENING_BYTES), opening, all_batches)
             batches = batches if source._reader else source._recognise(batches)

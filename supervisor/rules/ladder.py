@@ -127,7 +127,8 @@ class Ladder(Lasting):
 
     def __init__(self, **fields: Any) -> None:
         super().__init__(**fields)
-        self._keys = [outcome.key for outcome in self.window]  # most calls repeat none, and one search here shows it
+        # Those of `window`, in step with it. Most calls repeat none, and one search here shows that.
+        self._keys = [outcome.key for outcome in fields.get("window", ())]
 
     def clear(self) -> None:
         self.waited()

@@ -215,18 +215,37 @@ def test_a_result_follows_a_journal_that_was_replaced_by_a_copy_while_the_tool_r
     for _ in range(2):
         with pytest.raises(FileNotFoundError):
             save_as_an_editor_does()
-    session.check_in()
     assert classes(session.path) == ["not_found"] * 2
     assert [verdict["rung"] for verdict in records(session.path, "verdict")] == ["nudge"]
     assert not state_of(session.path).open
 
 
 @LOSSES
+def test_a_fault_and_a_nudge_take_effect_at_once_in_the_new_journal(session, lose):
+    session.say("something to lose, so that the file is shorter afterwards " * 20)
+    lose(session.path)
+    session.path.touch()
+    give(session.path, "inject", "transient")
+    give(session.path, "nudge", "hello")
+    with pytest.raises(InjectedFault):
+        session.tool(lambda: "ran")()
+    assert session.check_in() == ["hello"]
+
+
+@pytest.mark.parametrize("order", [("pause", ""), ("inject", "delay")])
+def test_a_wait_that_is_closed_before_its_first_step_gives_its_call_up(session, order):
+    give(session.path, *order)
+    steps = session._gate.admit("work", {})
+    if order[0] == "inject":
+        steps = session._gate.conclude(steps.call, "done")
+    steps.close()
+    assert classes(session.path) == ["cancelled"]
+
+
+@pytest.mark.parametrize("lose", [os.unlink, replace])
 def test_a_halt_ordered_while_a_tool_runs_outlives_the_journal(session, lose):
     ran = []
-    work = session.tool(
-        lambda: (ran.append(1), give(session.path, "halt", "enough"), session.say("so"), lose(session.path))
-    )
+    work = session.tool(lambda: (ran.append(1), give(session.path, "halt", "enough"), lose(session.path)))
     work()
     with pytest.raises(Halted, match="enough"):
         work()

@@ -99,4 +99,5 @@ def find_log(given: str) -> Path | None:
 
 def open_source(given: str, options: argparse.Namespace) -> Source:
     """The source for a LOG that is to be followed."""
-    return open_log(find_log(given), mapping(options))
+    path = None if given in ("/dev/stdin", "/dev/fd/0") else find_log(given)  # the screen puts the keyboard there
+    return open_log(path, mapping(options))

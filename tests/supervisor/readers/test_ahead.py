@@ -1,4 +1,6 @@
-import json
+import shutil
+import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -21,11 +23,21 @@ def outcome(source):
     return events, source.format, source.skipped, source.watched(), source.progress()
 
 
-def assert_read_alike(path):
-    source = open_log(path, finished=True)
+def read_ahead(source):
     stand_in = ahead.read_ahead(source)
     assert stand_in is not source
-    assert outcome(stand_in) == outcome(open_log(path, finished=True))
+    return stand_in
+
+
+def assert_read_alone(path):
+    source, before = open_log(path, finished=True), set(psutil.Process().children())
+    assert ahead.read_ahead(source) is source
+    assert not started_since(before)
+    assert any(hasattr(event, "tool") for event in source.read())
+
+
+def assert_read_alike(path):
+    assert outcome(read_ahead(open_log(path, finished=True))) == outcome(open_log(path, finished=True))
 
 
 def started_since(before):
@@ -50,27 +62,33 @@ def test_subagents_files_are_merged_as_in_one_process(shared):
 def test_the_source_carries_on_and_still_knows_what_it_has_read(tmp_path):
     transcript = Transcript()
     source = open_log(log := transcript.write(tmp_path / "log.jsonl", 200))
-    assert sum(hasattr(event, "tool") for event in ahead.read_ahead(source).read()) == 200
+    assert sum(hasattr(event, "tool") for event in read_ahead(source).read()) == 200
     log.write_bytes(log.read_bytes() * 2 + transcript.call("the next"))
     assert [event.args for event in source.read() if hasattr(event, "tool")] == [{"command": "the next"}]
 
 
 def test_a_deeply_nested_record_crosses_over(tmp_path):
     log = tmp_path / "log.jsonl"
-    log.write_text(json.dumps({"tool": "t", "args": "DEEP", "ok": True}).replace('"DEEP"', "[" * 1000 + "]" * 1000))
-    call, result = ahead.read_ahead(open_log(log, finished=True)).read()
+    log.write_text(f'{{"tool": "t", "args": {"[" * 1000}{"]" * 1000}, "ok": true}}\n' * 2)
+    call, result, *_ = read_ahead(open_log(log, finished=True)).read()
     assert (type(call.args), result.ok) == (list, True)
 
 
 def test_a_refusal_keeps_its_cause(tmp_path):
-    (log := tmp_path / "notes.txt").write_text("hello\n")
-    with pytest.raises(InputError, match="is no log: it is not JSON"):
-        list(ahead.read_ahead(open_log(log, finished=True)).read())
+    log = write_records(tmp_path / "shopping.jsonl", [{"buy": "milk"}] * 2)
+    with pytest.raises(InputError, match="no log in a known format"):
+        list(read_ahead(open_log(log, finished=True)).read())
+
+
+def test_a_map_goes_with_the_source(tmp_path):
+    log = write_records(tmp_path / "log.jsonl", [{"what": "ls", "said": "src"}] * 2)
+    call, result, *_ = read_ahead(open_log(log, {"tool": "what", "output": "said"})).read()
+    assert (call.tool, result.output) == ("ls", "src")
 
 
 def test_a_killed_reader_is_never_taken_for_the_end_of_the_log(tmp_path):
     before = set(psutil.Process().children())
-    events = ahead.read_ahead(open_log(Transcript().write(tmp_path / "log.jsonl", 5000))).read()
+    events = read_ahead(open_log(Transcript().write(tmp_path / "log.jsonl", 5000))).read()
     next(events)
     (reader,) = started_since(before)
     reader.kill()
@@ -80,7 +98,7 @@ def test_a_killed_reader_is_never_taken_for_the_end_of_the_log(tmp_path):
 
 def test_a_read_that_is_given_up_leaves_no_process(tmp_path):
     before = set(psutil.Process().children())
-    events = ahead.read_ahead(open_log(Transcript().write(tmp_path / "log.jsonl", 5000))).read()
+    events = read_ahead(open_log(Transcript().write(tmp_path / "log.jsonl", 5000))).read()
     next(events)
     assert started_since(before)
     del events
@@ -89,5 +107,19 @@ def test_a_read_that_is_given_up_leaves_no_process(tmp_path):
 
 def test_one_core_reads_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(ahead, "cores", lambda: 1)
-    source = open_log(Transcript().write(tmp_path / "log.jsonl", 1))
-    assert ahead.read_ahead(source) is source
+    assert_read_alone(Transcript().write(tmp_path / "log.jsonl", 1))
+
+
+def test_a_document_is_read_alone_since_nothing_could_be_folded_meanwhile(tmp_path):
+    assert_read_alone(write_records(tmp_path / "run.json", RECORDINGS["atif"]))
+
+
+def test_a_path_that_means_another_file_to_another_process_is_read_alone(tmp_path):
+    with Transcript().write(tmp_path / "log.jsonl", 1).open() as file:
+        assert_read_alone(Path(f"/dev/fd/{file.fileno()}"))
+
+
+@pytest.mark.parametrize("python", ["/no/such/python", shutil.which("false"), shutil.which("echo")])
+def test_the_log_is_read_alone_if_the_process_cannot_start(tmp_path, monkeypatch, python):
+    monkeypatch.setattr(sys, "executable", python)
+    assert_read_alone(Transcript().write(tmp_path / "log.jsonl", 1))

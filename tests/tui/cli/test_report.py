@@ -142,3 +142,5 @@ def test_a_log_large_enough_for_a_second_process_gives_the_same_report(tmp_path)
     log = Transcript().write(tmp_path / "large.jsonl", WORTHWHILE_BYTES // 1400)
     assert log.stat().st_size > WORTHWHILE_BYTES
     assert reports(log) == [summarise(log).to_json()]
+    with log.open() as file:
+        assert reports("/dev/stdin", stdin=file)[0]["calls"] == WORTHWHILE_BYTES // 1400
