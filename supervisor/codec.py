@@ -20,6 +20,7 @@ _LATEST_TIME = 1e11  # past the year 5000, so a larger number is not in seconds
 _LARGEST_COUNT = 2**53
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _JSON_TYPES = {"str": str, "int": int, "bool": bool, "dict": dict, "list": list}
+_OPENINGS = {kind: b'{"type":"%b",' % name.encode() for kind, name in TYPE_NAMES.items()}
 _from_iso = datetime.fromisoformat  # a class method is bound anew at each use
 
 
@@ -88,13 +89,16 @@ def parse_time(value: object) -> float | None:
 
 
 def to_record(event: Event) -> dict[str, Any]:
-    record = {"type": TYPE_NAMES[type(event)], **event.__dict__}
+    record = {"type": TYPE_NAMES[type(event)], **vars(event)}
     if "failure" in record:
         record["class"] = record.pop("failure")
     return record
 
 
 def to_line(event: Event) -> bytes:
+    fields = event.__dict__
+    if fields and "failure" not in fields:  # they can go in as they are, which spares a copy
+        return _OPENINGS[type(event)] + orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)[1:]
     return orjson.dumps(to_record(event), option=orjson.OPT_APPEND_NEWLINE)
 
 

@@ -126,7 +126,8 @@ class Gate:
             call.step = cut(step, _MAX_NAME_CHARACTERS)
         state = ledger.acquire()
         try:
-            self._settle()
+            if state.owed or state.control.orders:
+                self._settle()
             spent = state.budgeted and self._check_budgets()
             call.id = ledger.new_id()
             ledger.append(call)
@@ -211,9 +212,10 @@ class Gate:
         state = self.ledger.acquire()
         try:
             if result.id in state.open:
-                self._settle()
+                if state.owed or state.control.orders:
+                    self._settle()
                 self.ledger.append(result)
-            return self._answer(decision, agent, deliver)
+            return self._answer(decision, agent, deliver) if state.needs_gate() else decision
         finally:
             self.ledger.release()
 

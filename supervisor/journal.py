@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import errno
-import fcntl
 import os
 import time
 from collections.abc import Iterator
+from fcntl import LOCK_EX, LOCK_NB, LOCK_UN, flock
 from stat import S_ISREG
 
 from handrail.supervisor.codec import MAX_LINE_BYTES, from_record, parse_json
 from handrail.supervisor.events import Event
 
 LOCK_WAIT_SECONDS = 1.0
+_TRY_LOCK = LOCK_EX | LOCK_NB
 
 
 class Journal:
@@ -27,8 +28,9 @@ class Journal:
             if error.errno not in (errno.EACCES, errno.EROFS) or not os.path.isfile(path):
                 raise
             self.fd = os.open(path, os.O_RDONLY)  # writes will fail, but a halt can still be read
-        self._identity = os.fstat(self.fd)
-        if not S_ISREG(self._identity.st_mode):
+        status = os.fstat(self.fd)
+        self._inode, self._device = status.st_ino, status.st_dev
+        if not S_ISREG(status.st_mode):
             os.close(self.fd)
             raise OSError(errno.EINVAL, "A journal has to be a regular file", path)
         self.offset = 0  # how far it has been read
@@ -48,9 +50,8 @@ class Journal:
             now = os.stat(self.path)
         except OSError:
             return None
-        if now.st_ino != self._identity.st_ino or now.st_dev != self._identity.st_dev or now.st_size < self.offset:
-            return None
-        return now.st_size - self.offset
+        unread = now.st_size - self.offset
+        return unread if unread >= 0 and now.st_ino == self._inode and now.st_dev == self._device else None
 
     def read(self) -> Iterator[Event]:
         """The events past `offset`. A half-written last line is left for later; damaged lines are passed over."""
@@ -74,7 +75,7 @@ class Journal:
         deadline, pause = None, 0.0001
         while True:
             try:
-                fcntl.flock(self.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                flock(self.fd, _TRY_LOCK)
             except BlockingIOError:
                 deadline = deadline or time.monotonic() + self._lock_wait
                 if time.monotonic() >= deadline:
@@ -89,7 +90,7 @@ class Journal:
                 return True
 
     def unlock(self) -> None:
-        fcntl.flock(self.fd, fcntl.LOCK_UN)
+        flock(self.fd, LOCK_UN)
 
     def append(self, line: bytes) -> bool:
         """Add a line in one write. True if it came straight after `offset`, which then moves past it.

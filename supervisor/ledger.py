@@ -79,15 +79,28 @@ class Ledger:
         self._ids += 1
         return f"{self._id_prefix}-{self._ids}"
 
-    def append(self, event: Event) -> None:
-        """Record an event and fold it in, after any order that got in first. Unrecorded, it still counts here."""
-        if not self._write(event):
-            self._diverged = True
+    def append(self, event: Event, *, only_if_recorded: bool = False) -> bool:
+        """Record an event and fold it in, after any order that got in first. False if it could not be recorded."""
+        if event.ts is None:
+            event.ts = time.time()
+        try:
+            next_in_line = self._journal.append(to_line(event))
+        except OSError as error:
+            self._warn("write", f"cannot write to {self.path} ({error.strerror}); the agent carries on unrecorded")
+            if not only_if_recorded:  # it still counts here
+                self._diverged = True
+                self.state.fold(event)
+            return False
+        if next_in_line:
+            self._unsaved += 1
             self.state.fold(event)
+        else:
+            self._read()
+        return True
 
     def claim(self, receipt: Receipt) -> bool:
         """Record what must happen only once. False if another writer could not know of it: then do not do it."""
-        return self.locked and self._write(receipt)
+        return self.locked and self.append(receipt, only_if_recorded=True)
 
     def close(self) -> None:
         with self._threads:
@@ -98,21 +111,6 @@ class Ledger:
             if self._cached and due and not (self._diverged or self._lost):
                 checkpoint.save(self.path, self._journal.fd, self._journal.offset, self.state)
             self._journal.close()
-
-    def _write(self, event: Event) -> bool:
-        if event.ts is None:
-            event.ts = time.time()
-        try:
-            next_in_line = self._journal.append(to_line(event))
-        except OSError as error:
-            self._warn("write", f"cannot write to {self.path} ({error.strerror}); the agent carries on unrecorded")
-            return False
-        if next_in_line:
-            self._unsaved += 1
-            self.state.fold(event)
-        else:
-            self._read()
-        return True
 
     def _catch_up(self, unread: int | None) -> None:
         if self.locked and unread and unread > _MOST_BYTES_UNDER_LOCK:  # do not keep the other writers waiting

@@ -149,7 +149,7 @@ class State:
         return agent
 
     def needs_gate(self) -> bool:
-        """Whether a gate may have more to do than record a call and let it run. Whatever it acts on belongs here."""
+        """Whether a gate may have more to do than record calls and results. Whatever it acts on belongs here."""
         control = self.control
         return bool(self.owed or control.halt or control.paused or control.orders or control.faults or control.nudges)
 

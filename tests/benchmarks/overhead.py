@@ -79,17 +79,23 @@ def api(rig):
                 kept.write(line)
                 fcntl.flock(kept, fcntl.LOCK_UN)
 
+        def to_a_descriptor(_):
+            for line in lines:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                os.write(descriptor, line)
+                fcntl.flock(descriptor, fcntl.LOCK_UN)
+
         def opening_the_file(_):
             for line in lines:
                 with open(kept.name, "ab") as file:
                     fcntl.flock(file, fcntl.LOCK_EX)
                     file.write(line)
 
-        call, bare, usual = in_turn(
-            40, *(partial(each_of_many, job) for job in (tool, to_an_open_file, opening_the_file))
-        )
+        descriptor, jobs = kept.fileno(), (tool, to_an_open_file, to_a_descriptor, opening_the_file)
+        call, bare, barest, usual = in_turn(40, *(partial(each_of_many, job) for job in jobs))
     yield Row("A call through the Python API", call, "µs", 6, bare, "two locked appends to an open file")
-    yield Row("The same", call, "µs", 6, usual, "two that each open the file")
+    yield Row("The same", call, "µs", None, barest, "two as system calls on a descriptor")
+    yield Row("The same", call, "µs", None, usual, "two that each open the file")
 
 
 def _journal(rig, name, calls, mode=None):

@@ -2,11 +2,12 @@ import tempfile
 from pathlib import Path
 
 import orjson
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail.supervisor import checkpoint, events, snapshot
-from handrail.supervisor.codec import to_line
+from handrail.supervisor.codec import to_line, to_record
 from handrail.supervisor.journal import Journal
 from handrail.supervisor.orders import Observer
 from handrail.supervisor.state import State
@@ -112,6 +113,13 @@ def test_other_settings_judge_a_recording_again(tmp_path):
     journal.close()
     assert {each.rung for each in folded if isinstance(each, events.Verdict)} == {"nudge"}
     assert state.phase == "running"
+
+
+@pytest.mark.parametrize(
+    "event", [events.Compaction(), events.Call(id="1", tool="é"), events.Result(id="1", failure="x")]
+)
+def test_a_line_is_its_record_with_the_type_first(event):
+    assert to_line(event) == orjson.dumps(to_record(event)) + b"\n"
 
 
 def test_a_line_that_arrives_byte_by_byte_is_read_once(tmp_path):

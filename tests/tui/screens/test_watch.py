@@ -227,7 +227,7 @@ def test_a_piped_log_leaves_the_keys_working(log):
 
 def test_a_file_on_standard_input_can_be_named_by_its_device(log):
     with log.open() as file, Terminal("handrail", "/dev/stdin", stdin=file) as screen:
-        screen.see("Call 3 · prune")
+        screen.see("3 calls")
 
 
 def test_a_rewritten_log_says_so(log):
