@@ -148,8 +148,12 @@ class Gate:
         failure: str | None = None,
         exception_types: Sequence[str] = (),
         deliver: bool = True,
+        check_path: bool = True,
     ) -> Decision | Steps:
-        """Record a call's result. `fail` means that the agent is to see `message` as an error instead of it."""
+        """Record a call's result. `fail` means that the agent is to see `message` as an error instead of it.
+
+        A caller that acts on no halt until its next call can do without `check_path`; see `Ledger.acquire`.
+        """
         state = self.ledger.state
         call = state.open.get(call_id)
         decision = Decision(call=call_id)
@@ -167,7 +171,7 @@ class Gate:
         decision.failure = result.failure
         agent = call.agent if call else ""
         if delay is None:
-            return self._record_result(result, decision, agent, deliver)
+            return self._record_result(result, decision, agent, deliver, check_path)
         return _started(self._delay(delay, result, decision, agent, deliver))
 
     def check_in(self, agent: str = "", *, hold: bool = True, deliver: bool = True) -> Steps:
@@ -208,8 +212,10 @@ class Gate:
             self.abandon(call.id, "Cancelled while it was held.")
             raise
 
-    def _record_result(self, result: Result, decision: Decision, agent: str, deliver: bool) -> Decision:
-        state = self.ledger.acquire()
+    def _record_result(
+        self, result: Result, decision: Decision, agent: str, deliver: bool, check_path: bool = True
+    ) -> Decision:
+        state = self.ledger.acquire(check_path)
         try:
             if result.id in state.open:
                 if state.owed or state.control.orders:

@@ -53,6 +53,11 @@ class Journal:
         unread = now.st_size - self.offset
         return unread if unread >= 0 and now.st_ino == self._inode and now.st_dev == self._device else None
 
+    def unread_here(self) -> int | None:
+        """As `unread`, in a fifth of the time, but blind to whether the path still leads to this file."""
+        unread = os.lseek(self.fd, 0, os.SEEK_END) - self.offset
+        return unread if unread >= 0 else None
+
     def read(self) -> Iterator[Event]:
         """The events past `offset`. A half-written last line is left for later; damaged lines are passed over."""
         with open(self.fd, "rb", closefd=False) as file:

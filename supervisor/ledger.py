@@ -6,12 +6,12 @@ import os
 import sys
 import time
 from _thread import RLock  # `threading` would add to every hook call
-from contextlib import suppress
+from contextlib import closing, suppress
 from weakref import WeakSet
 
 from handrail.supervisor import checkpoint
 from handrail.supervisor.codec import to_line
-from handrail.supervisor.events import Command, Event, Receipt, SessionInfo
+from handrail.supervisor.events import Command, Event, Receipt, Result, SessionInfo
 from handrail.supervisor.journal import Journal
 from handrail.supervisor.state import State
 
@@ -35,6 +35,7 @@ class Ledger:
         self._saved_phase = ""  # in the checkpoint, which is all that remembers a halt if the journal is lost
         self._diverged = False  # the state holds an event that could not be written
         self._lost: State | None = None  # of a journal that was deleted or replaced
+        self._path_checked = True
         self._new_ids()
         _open_ledgers.add(self)
         if cached and (saved := checkpoint.load(self.path, self._journal.fd)):
@@ -46,14 +47,20 @@ class Ledger:
                 self._lost = saved.state
         self._read()  # before any lock, because this may be long
 
-    def acquire(self) -> State:
-        """With `release`, what `with` does, for the two places that every call passes: it is a microsecond faster."""
+    def acquire(self, check_path: bool = True) -> State:
+        """With `release`, what `with` does, for the two places that every call passes: it is a microsecond faster.
+
+        Without `check_path`, a replaced journal is noticed only next time or on closing. That does for adding a result,
+        which is then copied over.
+        """
         self._threads.acquire()
         self._depth += 1
         if self._depth == 1:
             try:
                 self.locked = self._journal.lock()
-                if (unread := self._journal.unread()) != 0 or self._lost:
+                self._path_checked = check_path
+                unread = self._journal.unread() if check_path else self._journal.unread_here()
+                if unread != 0 or self._lost:
                     self._catch_up(unread)
             except BaseException:
                 self.release()
@@ -107,6 +114,9 @@ class Ledger:
             if self not in _open_ledgers:
                 return
             _open_ledgers.discard(self)
+            if not self._path_checked and os.path.isfile(self.path):
+                self.acquire()
+                self.release()
             due = self._unsaved >= _CHECKPOINT_EVERY_EVENTS or self.state.phase != self._saved_phase
             if self._cached and due and not (self._diverged or self._lost):
                 checkpoint.save(self.path, self._journal.fd, self._journal.offset, self.state)
@@ -138,10 +148,22 @@ class Ledger:
             journal = Journal(self.path)
         except OSError:
             return
-        self._journal.close()
-        self._journal, self._lost, self.state = journal, self.state, State()
-        self.locked = journal.lock()
-        self._read()
+        with closing(self._journal) as old:
+            if self.locked:
+                old.unlock()  # it may be the same file, cut short
+            self._journal, self._lost, self.state = journal, self.state, State()
+            self.locked = journal.lock()
+            self._read()
+            if unanswered := self.state.open.keys() - self._lost.open.keys():  # it is a copy, made while they ran
+                self._copy_results(old, unanswered)
+
+    def _copy_results(self, old: Journal, calls: set[str]) -> None:
+        old.seek(0)
+        for event in old.read():
+            if isinstance(event, Result) and event.id in calls:
+                self.append(event)
+                if self.state.owed:
+                    self.append(self.state.owed)
 
     def _carry_over(self, lost: State) -> None:
         """Give a new file what the old one knew: whose session it is, and any halt."""
@@ -170,7 +192,7 @@ class Ledger:
     def _after_fork(self) -> None:
         """A child shares its parent's `flock`, and may inherit a thread lock that nobody will release."""
         inherited, interrupted = self._journal, self._depth > 0
-        self._threads, self._depth, self.locked = RLock(), 0, False
+        self._threads, self._depth, self.locked, self._path_checked = RLock(), 0, False, True
         self._new_ids()
         replaced = inherited.unread() is None
         try:

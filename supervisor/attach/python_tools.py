@@ -139,7 +139,7 @@ class _Function(SupervisedTool):
 
     def after(self, decision: Decision, value: object, error: BaseException | None) -> Decision | Steps:
         if error is None:
-            return self.session._gate.conclude(decision.call, value, deliver=False)
+            return self.session._gate.conclude(decision.call, value, deliver=False, check_path=False)
         return super().after(decision, value, error)
 
 

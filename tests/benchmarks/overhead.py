@@ -94,8 +94,8 @@ def api(rig):
         descriptor, jobs = kept.fileno(), (tool, to_an_open_file, to_a_descriptor, opening_the_file)
         call, bare, barest, usual = in_turn(40, *(partial(each_of_many, job) for job in jobs))
     yield Row("A call through the Python API", call, "µs", 6, bare, "two locked appends to an open file")
-    yield Row("The same", call, "µs", None, barest, "two as system calls on a descriptor")
-    yield Row("The same", call, "µs", None, usual, "two that each open the file")
+    yield Row("The same", call, "µs", 6, barest, "two as system calls on a descriptor")
+    yield Row("The same", call, "µs", 6, usual, "two that each open the file")
 
 
 def _journal(rig, name, calls, mode=None):

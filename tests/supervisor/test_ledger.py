@@ -220,6 +220,23 @@ def test_a_result_follows_a_journal_that_was_replaced_by_a_copy_while_the_tool_r
     assert not state_of(session.path).open
 
 
+def test_successes_follow_such_a_copy_with_their_verdict(session):
+    save = session.tool(lambda: os.replace(shutil.copy(session.path, f"{session.path}.new"), session.path))
+    for _ in range(4):
+        save()
+    session.check_in()
+    assert classes(session.path) == [None] * 4
+    assert [verdict["rule"] for verdict in records(session.path, "verdict")] == ["repeat"]
+
+
+def test_the_last_result_follows_a_copy_even_if_the_session_is_never_closed(session):
+    python(
+        "import os, shutil; from handrail.supervisor import Session; session = Session()\n"
+        "session.tool(lambda: os.replace(shutil.copy(session.path, f'{session.path}.new'), session.path))()"
+    )
+    assert classes(session.path) == [None]
+
+
 @LOSSES
 def test_a_fault_and_a_nudge_take_effect_at_once_in_the_new_journal(session, lose):
     session.say("something to lose, so that the file is shorter afterwards " * 20)
