@@ -7,7 +7,7 @@ import string
 import subprocess
 import sys
 import time
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,7 +55,6 @@ class Rig:
         if lnav := shutil.which("lnav"):
             self.viewers["lnav"] = [lnav]
         self.environment = self.home("home")
-        self.log = cache(self._log)
 
     def home(self, name):
         home = self.folder / name
@@ -63,10 +62,11 @@ class Rig:
         terminal = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
         return {"HOME": str(home), "TMPDIR": str(self.folder), "PATH": f"{BIN}:/usr/bin:/bin", **terminal}
 
-    def _log(self, calls=CALLS):
+    def log(self, calls=CALLS):
         path, transcript = self.folder / f"{calls}.jsonl", Transcript()
-        with open(transcript.write(path, calls - 1), "ab") as file:
-            file.write(transcript.call(NEWEST))
+        if not path.exists():
+            with open(transcript.write(path, calls - 1), "ab") as file:
+                file.write(transcript.call(NEWEST))
         return path
 
     def copy(self, calls=CALLS):
