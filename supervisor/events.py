@@ -161,6 +161,3 @@ TYPES: dict[str, type[Event]] = {
     "end": End,
 }
 TYPE_NAMES = {kind: name for name, kind in TYPES.items()}
-# An event is packed for another process or the spool as its code and its `vars`. Codes are never stored for long.
-BY_CODE = list(TYPES.values())
-CODES = {kind: code for code, kind in enumerate(BY_CODE)}

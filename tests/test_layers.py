@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A module imports from its own layer and from those below it.
 LAYERS = [
-    ("record", "errors", "events", "codec"),
+    ("record", "errors", "events", "codec", "packing"),
     ("rules",),
     ("settings", "control", "state", "snapshot", "rendering", "liveness", "paths", "config"),
     ("journal", "checkpoint", "readers"),

@@ -13,9 +13,9 @@ import weakref
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from handrail.supervisor.events import BY_CODE, CODES, Event
+from handrail.supervisor.events import Event
+from handrail.supervisor.packing import Packed, pack, unpack
 
 _BUFFER_BYTES = 256 * 1024
 
@@ -32,7 +32,7 @@ class Spool:
         self._starts = array("I", [0])  # the number of each block's first event
         self._offsets = array("Q", [0])
         self._buffer = bytearray()
-        self._last_read: tuple[int, list[tuple[int, dict[str, Any]]]] = -1, []
+        self._last_read: tuple[int, Packed] = -1, []
         self.own(scratch_file() if fd is None else fd)
 
     def own(self, fd: int) -> None:
@@ -49,7 +49,7 @@ class Spool:
     def extend(self, events: Sequence[Event]) -> None:
         if not events:
             return
-        data = marshal.dumps([(CODES[type(event)], event.__dict__) for event in events])
+        data = marshal.dumps(pack(events))
         self._buffer += data
         self._starts.append(self._starts[-1] + len(events))
         self._offsets.append(self._offsets[-1] + len(data))
@@ -67,11 +67,10 @@ class Spool:
         while start < stop:
             block = bisect_right(self._starts, start) - 1
             first = self._starts[block]
-            for code, fields in self._read(block)[start - first : stop - first]:
-                yield BY_CODE[code](**fields)
+            yield from unpack(self._read(block)[start - first : stop - first])
             start = self._starts[block + 1]
 
-    def _read(self, block: int) -> list[tuple[int, dict[str, Any]]]:
+    def _read(self, block: int) -> Packed:
         if block != self._last_read[0]:
             self.flush()
             start, end = self._offsets[block], self._offsets[block + 1]

@@ -21,7 +21,8 @@ from pathlib import Path
 from typing import IO
 
 from handrail.supervisor.errors import InputError
-from handrail.supervisor.events import BY_CODE, CODES, Event
+from handrail.supervisor.events import Event
+from handrail.supervisor.packing import Packed, pack, unpack
 from handrail.supervisor.readers.base import Source
 from handrail.supervisor.readers.source import LogSource
 
@@ -79,7 +80,7 @@ class _Ahead:
             if isinstance(sent, tuple):
                 self._progress = sent
             else:
-                yield [BY_CODE[code](**fields) for code, fields in sent]
+                yield unpack(sent)
         return sent
 
     def progress(self) -> tuple[int, int]:
@@ -99,7 +100,7 @@ def _identity(source: LogSource) -> tuple[int, int]:
 
 
 def _serve(source: LogSource, identity: tuple[int, int], pipe: IO[bytes]) -> None:
-    def send(value: list[tuple[int, dict[str, object]]] | tuple[int, int] | bytes) -> None:
+    def send(value: Packed | tuple[int, int] | bytes) -> None:
         marshal.dump(marshal.dumps(value), pipe)  # as one string, which `load` reads in one go
 
     if _identity(source) != identity:
@@ -110,7 +111,7 @@ def _serve(source: LogSource, identity: tuple[int, int], pipe: IO[bytes]) -> Non
     due = 0.0
     try:
         for events in source.batches():
-            send([(CODES[type(event)], event.__dict__) for event in events])
+            send(pack(events))
             if time.monotonic() > due:
                 send(source.progress())
                 due = time.monotonic() + _PROGRESS_EVERY_SECONDS
