@@ -280,8 +280,7 @@ class State:
     def _usage(self, usage: events.Usage) -> None:
         totals = self.totals
         if (spent := usage.input + usage.output) > 0:
-            tokens = totals.tokens + spent
-            totals.tokens = tokens if tokens < _MOST_TOKENS else _MOST_TOKENS
+            totals.tokens = min(totals.tokens + spent, _MOST_TOKENS)
         if (context := usage.context) is not None and not usage.agent:
             totals.context = context
 

@@ -138,24 +138,22 @@ def _fold(source: Source, state: State, summary: Summary, on_progress: Callable[
         if type(event) is Usage:
             state.apply(event)
             continue
-        if type(event) is Result and (call := state.open.get(event.id)):
-            args, applied = arguments.pop(event.id, None), state.fold(event)
+        call = state.open.get(event.id) if type(event) is Result else None
+        applied = state.fold(event)
+        if call and type(event) is Result:
+            args = arguments.pop(event.id, None)
             if not event.ok:
                 _note_failure(summary, event, call.tool)
-            if (ts := event.ts) is not None and call.ts is not None and ts - call.ts > slow and not call.held:
-                heapq.heappush(slowest, (round(ts - call.ts, 3), call.number, call.tool, _subject(args)))
+            if event.ts is not None and call.ts is not None and event.ts - call.ts > slow and not call.held:
+                heapq.heappush(slowest, (round(event.ts - call.ts, 3), call.number, call.tool, _subject(args)))
                 if len(slowest) > SLOWEST_KEPT:
                     heapq.heappop(slowest)
                     slow = slowest[0][0] + 0.0005
-            if len(applied) == 1:
-                continue
-        else:
-            applied = state.fold(event)
-        if type(event) is ModelError:
+        elif type(event) is ModelError:
             summary.model_errors[event.failure or "unknown"] += 1
         elif type(event) is Message and event.role == "user" and not summary.title:
             summary.title = event.text[:_EXCERPT].strip().partition("\n")[0]
-        elif applied and type(last := applied[-1]) in (Verdict, Command):
+        if applied and type(last := applied[-1]) in (Verdict, Command):
             if type(last) is Verdict and last.rung in ("nudge", "halt"):
                 summary.verdicts.append(last)
             nudges.update((id(nudge), nudge) for nudge in state.control.nudges)

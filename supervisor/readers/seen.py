@@ -16,19 +16,21 @@ class Seen:
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
 
     def __contains__(self, key: str) -> bool:
-        return not self.first(key, remember=False)
+        bucket, digest = self._place(key)
+        return bucket.find(digest) >= 0
 
-    def first(self, key: str, remember: bool = True) -> bool:
+    def first(self, key: str) -> bool:
         """Remember the key. True if this is the first time."""
+        bucket, digest = self._place(key)
+        if new := bucket.find(digest) < 0:
+            bucket += digest
+        return new
+
+    def _place(self, key: str) -> tuple[bytearray, bytes]:
         hasher = _HASH.copy()
         hasher.update(key.encode())
         digest = hasher.digest()
-        bucket = self._buckets[(digest[0] << 8 | digest[1]) % _BUCKETS]
-        if bucket.find(digest) >= 0:
-            return False
-        if remember:
-            bucket += digest
-        return True
+        return self._buckets[(digest[0] << 8 | digest[1]) % _BUCKETS], digest
 
 
 class SeenCalls(Seen):

@@ -28,13 +28,7 @@ _MASKS = (
     (("duration", "elapsed"), r"(?:duration|elapsed)\w{0,8}[\"':= ]{1,4}\d+(?:\.\d+)?", 0),
     (("s", "m"), rf"[0-9](?<![\w.][0-9])\d{{0,9}}(?:\.\d{{1,9}})?(?:m\d+(?:\.\d+)?s| ?{_UNITS})\b", 0),  # a duration
 )
-_BY_LITERAL = {
-    literal: [(pattern, lead) for its_literals, pattern, lead in _MASKS if literal in its_literals]
-    for literals, _, _ in _MASKS
-    for literal in literals
-}
 _compiled = cache(re.compile)
-_MASKED_AT_ONCE = 2**20  # and on to the end of the line, so that the spans of a huge output fit in memory
 _has_digit = re.compile("[0-9]|tmp").search
 
 
@@ -49,11 +43,9 @@ def call_key(tool: str, args: object) -> str:
 
 def mask(text: str) -> str:
     """The text without its timestamps, durations, addresses, UUIDs, process ids and temporary names."""
-    if len(text) <= _MASKED_AT_ONCE:
-        return _mask_lines(text)
     pieces, start = [], 0
-    while start < len(text):
-        end = text.find("\n", start + _MASKED_AT_ONCE) + 1 or len(text)
+    while start < len(text):  # whole lines, a megabyte at a time, so that the spans of a huge output fit in memory
+        end = text.find("\n", start + 2**20) + 1 or len(text)
         pieces.append(_mask_lines(text[start:end]))
         start = end
     return "".join(pieces)
@@ -65,12 +57,12 @@ def _mask_lines(text: str) -> str:
     lowered = text.lower()
     if len(lowered) != len(text):  # a few letters change length with their case
         text = lowered
-    masks = {each for literal in _BY_LITERAL if literal in lowered for each in _BY_LITERAL[literal]}
-    spans = [
-        (found.start() - lead, found.end()) for pattern, lead in masks for found in _compiled(pattern).finditer(lowered)
-    ]
-    if not spans:
-        return text
+    spans = []
+    for literals, pattern, lead in _MASKS:
+        for literal in literals:
+            if literal in lowered:
+                spans += [(found.start() - lead, found.end()) for found in _compiled(pattern).finditer(lowered)]
+                break
     kept: list[str] = []
     position = 0
     for start, end in sorted(spans):

@@ -131,8 +131,7 @@ class Ladder(Lasting):
         self._keys = [outcome.key for outcome in fields.get("window", ())]
 
     def clear(self) -> None:
-        self.waited()
-        self.counts, self.rung, self.rule = {}, "clear", ""
+        self.counts, self.window, self._keys, self.run, self.rung, self.rule = {}, [], [], None, "clear", ""
 
     def waited(self) -> None:
         """Waiting is not looping."""
@@ -250,39 +249,31 @@ class Ladder(Lasting):
 
     def _twins(self, outcome: Outcome) -> list[int]:
         """The places in the window of the same call with the same result."""
-        twins, place, ok = [], -1, not outcome.failure
-        for _ in range(self._keys.count(outcome.key)):
-            earlier = self.window[place := self._keys.index(outcome.key, place + 1)]
-            if ok == (not earlier.failure) and earlier.same_output(outcome):
-                twins.append(place)
-        return twins
+        key, ok = outcome.key, not outcome.failure
+        return [
+            place
+            for place, earlier in enumerate(self.window)
+            if earlier.key == key and ok == (not earlier.failure) and earlier.same_output(outcome)
+        ]
 
     def _repeated(
         self, outcome: Outcome, twins: list[int], before: Count | None, nudge_at: int, risen: list[str]
     ) -> None:
         window = self.window
-        oldest = max(len(window) - WINDOW + 1, 0)
+        oldest = len(window) - WINDOW + 1
         if not outcome.failure:  # edit, test, edit, test is progress
-            for place in range(len(window) - 1, oldest, -1):
-                if window[place].new:
-                    oldest = place
-                    break
-        turns, since, warned, retried = set(), outcome.number, False, False
-        for place in reversed(twins):
-            earlier = window[place]
-            retried |= earlier.turn != outcome.turn
-            if place >= oldest:
-                turns.add(earlier.turn)
-                since, warned = earlier.number, warned or earlier.warned
-        rose = bool(turns) and outcome.turn not in turns
-        value = len(turns | {outcome.turn})
-        if retried:
+            oldest = max([oldest, *(place for place, earlier in enumerate(window) if earlier.new)])
+        counted = [window[place] for place in twins if place >= oldest]
+        value = len({outcome.turn, *(earlier.turn for earlier in counted)})
+        since = counted[0].number if counted else outcome.number
+        rose = value > 1 and all(earlier.turn != outcome.turn for earlier in counted)
+        if any(window[place].turn != outcome.turn for place in twins):
             self.run = self.run or Count(value=0, since=outcome.number, key="", turns=[])
             run_rose = _rise(self.run, outcome)
             if self.run.value > value:
                 value, since, rose = self.run.value, self.run.since, run_rose
         outcome.warned = 0 < nudge_at <= value
-        nudged = warned or bool(before and before.nudged and outcome.warned)
+        nudged = any(earlier.warned for earlier in counted) or bool(before and before.nudged and outcome.warned)
         self.counts["repeat"] = Count(value=value, since=since, key="", turns=[], nudged=nudged)
         if rose:
             risen.append("repeat")
